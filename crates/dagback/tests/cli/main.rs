@@ -1,0 +1,14 @@
+//! The binary, used as people use it.
+
+mod access;
+mod catalog;
+mod dag;
+mod download;
+mod generate;
+mod pages;
+mod reading;
+mod rest;
+mod retention;
+mod serve;
+mod sql_pages;
+mod support;

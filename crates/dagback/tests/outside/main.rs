@@ -1,0 +1,11 @@
+//! Tests that need outside programs. Run them with `cargo xtask outside`.
+
+mod browser;
+mod clients;
+mod live_spark;
+mod object_stores;
+mod proxy;
+mod scheduler_on_spark;
+#[path = "../cli/support.rs"]
+#[allow(dead_code, reason = "shared with the other test binary")]
+mod support;

@@ -1,0 +1,1 @@
+//! Graph layout, SVG and DOT.

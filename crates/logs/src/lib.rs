@@ -1,0 +1,1 @@
+//! Finds event logs and gives their lines.

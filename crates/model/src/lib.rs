@@ -1,0 +1,3 @@
+//! What is known of an application.
+
+pub mod text;

@@ -1,0 +1,1 @@
+//! What a given Spark would have kept, and why.

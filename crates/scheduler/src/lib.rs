@@ -1,0 +1,1 @@
+//! Divides lineage into stages and writes event logs.

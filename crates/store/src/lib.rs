@@ -1,0 +1,1 @@
+//! Applications in sled.
