@@ -1,1 +1,19 @@
-//! Chores that need outside programs.
+//! Chores that need outside programs, as a library for the outside tests and as `cargo xtask`.
+//!
+//! - [`tools`] finds or installs a program.
+//! - [`spark`] runs real Apache Spark, the reference for what dagback must answer.
+//! - [`process`] and [`net`] start servers on loopback and talk to them.
+
+pub mod net;
+pub mod outside;
+pub mod process;
+pub mod spark;
+pub mod tools;
+
+use std::path::{Path, PathBuf};
+
+/// A path inside the repository, whatever the working directory.
+pub fn in_repository(path: &str) -> PathBuf {
+    let crate_folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    crate_folder.ancestors().nth(2).expect("the crate is in crates/").join(path)
+}

@@ -1,0 +1,46 @@
+//! `cargo xtask`: the project's chores.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use xtask::spark::Spark;
+
+/// Chores that need outside programs, which are kept in the folder that DAGBACK_TOOLS names
+/// (default: dagback-tools in the temporary folder).
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Chore {
+    /// Run the tests that need outside programs, installing those first
+    Outside {
+        /// Run only the tests whose name holds this
+        filter: Option<String>,
+    },
+    /// Have real Spark write an event log
+    SparkLog {
+        /// Such as 4.3.0
+        version: String,
+        /// A program of fixtures/spark/Workloads.java and its size, such as: iterative 120
+        #[arg(required = true)]
+        workload: Vec<String>,
+        /// The folder to write the log into
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        /// A Spark setting
+        #[arg(long, value_name = "KEY=VALUE")]
+        conf: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    match Chore::parse() {
+        Chore::Outside { filter } => xtask::outside::run(filter.as_deref()),
+        Chore::SparkLog { version, workload, out, conf } => {
+            Spark::fetch(&version)?.run_workload(&borrowed(&workload), &out, &borrowed(&conf))
+        }
+    }
+}
+
+fn borrowed(words: &[String]) -> Vec<&str> {
+    words.iter().map(String::as_str).collect()
+}
