@@ -1,1 +1,3 @@
 //! Folds events into an application.
+
+pub mod trace;
