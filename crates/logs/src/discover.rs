@@ -1,0 +1,113 @@
+//! Lists the logs at a location.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::listing::is_within;
+use crate::source::Source;
+use crate::storage::{Entry, Found, below, split};
+use crate::{Error, Listing, Location, Part, Reason, layout};
+
+/// Lists what may be logs, from names and sizes alone. Each still needs [`Log::expand`](crate::Log::expand).
+/// An empty folder is an empty listing; one that is missing or out of reach is an error.
+pub fn discover(location: &Location) -> Result<Listing, Error> {
+    list(location, location.address())?.ok_or_else(|| Error::NotFound { address: location.to_string() })
+}
+
+/// Lists only what a change at `address` can have touched: [`Listing::covers`] tells what that is.
+/// Gives nothing for an address outside the location.
+pub fn rediscover(location: &Location, address: &str) -> Result<Option<Listing>, Error> {
+    if !is_within(location.address(), address) {
+        return Ok(None);
+    }
+    let Some(relative) = below(location.address(), address) else {
+        return discover(location).map(Some);
+    };
+    if relative.split('/').any(|name| name.starts_with('.') || layout::is_litter(name)) {
+        return Ok(None);
+    }
+    let (folder, name) = split(address);
+    let is_in_rolled_folder = split(folder).1.starts_with(layout::ROLLED_FOLDER);
+    let scope = if is_in_rolled_folder || layout::may_have_siblings(name) { folder } else { address };
+    match list(location, scope)? {
+        Some(listing) => Ok(Some(listing)),
+        // It was deleted only if the location itself is still there.
+        None if stat(location, location.address())?.is_some() => {
+            Ok(Some(Listing { scope: scope.to_owned(), ..Listing::default() }))
+        }
+        None => Err(Error::NotFound { address: location.to_string() }),
+    }
+}
+
+/// Every log at a location, expanded and ready to read. See also [`Listing::require_a_log`].
+pub fn find_logs(location: &Location) -> Result<Listing, Error> {
+    let mut listing = discover(location)?;
+    for log in std::mem::take(&mut listing.logs) {
+        match log.expand() {
+            Ok(inside) => listing.append(inside),
+            Err(Error::Unreachable { address, cause }) => {
+                listing.pass_over(&address, Reason::Unreachable(cause.to_string()));
+            }
+            Err(error) => listing.pass_over(log.address(), Reason::Unreachable(error.to_string())),
+        }
+    }
+    listing.passed_over.sort_by(|a, b| a.address.cmp(&b.address));
+    Ok(listing)
+}
+
+fn stat(location: &Location, address: &str) -> Result<Option<Found>, Error> {
+    location.storage.stat(address).map_err(|cause| Error::unreachable(address, cause))
+}
+
+fn list(location: &Location, scope: &str) -> Result<Option<Listing>, Error> {
+    let mut listing = Listing { scope: scope.to_owned(), ..Listing::default() };
+    let first = stat(location, scope)?;
+    if let Some(Found::Folder) = first {
+        let tree = location.storage.list(scope).map_err(|cause| Error::unreachable(scope, cause))?;
+        listing.passed_over = tree.passed_over;
+        listing.folders = tree.folders;
+        let files = tree.files.into_iter().map(|file| part(location, file)).collect();
+        layout::group(scope, files, &mut listing);
+        name_bare_rolled_folders(&mut listing);
+        return Ok(Some(listing));
+    }
+    // The name in progress is asked for first, so that a rename in between is seen under the final one.
+    let finished = scope.strip_suffix(layout::IN_PROGRESS);
+    let found = match finished {
+        Some(_) if first.is_some() && scope == location.address() => vec![first],
+        Some(finished) => vec![first, stat(location, finished)?],
+        None if first.is_some() && scope == location.address() => vec![first],
+        None => vec![stat(location, &format!("{scope}{}", layout::IN_PROGRESS))?, stat(location, scope)?],
+    };
+    let mut files = Vec::new();
+    for found in found.into_iter().flatten() {
+        match found {
+            Found::File(file) => files.push(part(location, file)),
+            Found::Special => listing.pass_over(scope, Reason::Special),
+            Found::Folder => {}
+        }
+    }
+    layout::add_whole(files, &mut listing);
+    Ok((!listing.logs.is_empty() || !listing.passed_over.is_empty()).then_some(listing))
+}
+
+fn part(location: &Location, file: Entry) -> Part {
+    Part {
+        address: Arc::clone(&file.address),
+        source: Source::stored(&location.storage, file),
+        missing_before: 0,
+    }
+}
+
+fn name_bare_rolled_folders(listing: &mut Listing) {
+    let logs = listing.logs.iter().map(|log| log.address());
+    let known: HashSet<&str> = logs.chain(listing.passed_over.iter().map(|file| &*file.address)).collect();
+    let is_bare =
+        |folder: &&String| split(folder).1.starts_with(layout::ROLLED_FOLDER) && !known.contains(&***folder);
+    let bare: Vec<String> = listing.folders.iter().filter(is_bare).cloned().collect();
+    for folder in bare {
+        if !listing.logs.iter().any(|log| below(&folder, log.key()).is_some()) {
+            listing.pass_over(&folder, Reason::NoEventFiles);
+        }
+    }
+}
