@@ -1,1 +1,3 @@
 //! Read-only HTTP on axum.
+
+pub mod settings;

@@ -3,10 +3,12 @@
 //! - [`tools`] finds or installs a program.
 //! - [`spark`] runs real Apache Spark, the reference for what dagback must answer.
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
+//! - [`served`] runs `dagback serve` and asks it questions.
 
 pub mod net;
 pub mod outside;
 pub mod process;
+pub mod served;
 pub mod spark;
 pub mod tools;
 
