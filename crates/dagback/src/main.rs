@@ -1,6 +1,7 @@
 //! The `dagback` binary: flags and wiring.
 
 mod commands;
+mod input;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

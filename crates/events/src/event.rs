@@ -11,6 +11,7 @@ macro_rules! events {
     ($($(#[$doc:meta])* $variant:ident($body:ty) $read:ident $name:literal $(| $other:literal)*,)*) => {
         #[derive(Clone, Debug, PartialEq, Serialize)]
         #[serde(tag = "Event")]
+        #[expect(clippy::large_enum_variant, reason = "the largest is the commonest, and a box would slow it")]
         pub enum Event<'a> {
             $($(#[$doc])* #[serde(rename = $name)] $variant($body),)*
             /// One of Spark's own that changes nothing a history server shows.

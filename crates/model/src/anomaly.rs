@@ -36,6 +36,8 @@ pub enum AnomalyKind {
     /// The application ended with a job still running: it was stopped, or the JobEnd was dropped.
     JobNeverEnded,
     Compacted,
+    /// A rolled log lacks the file that says whether it is complete.
+    NoStatusFile,
     /// Bytes that are not UTF-8, or half a surrogate pair, were replaced.
     RepairedText,
     UnknownEvent,
@@ -56,6 +58,7 @@ impl AnomalyKind {
             Self::DroppedStageCompleted => "dropped-stage-completed",
             Self::DroppedTaskStart => "dropped-task-start",
             Self::JobNeverEnded => "job-never-ended",
+            Self::NoStatusFile => "no-status-file",
             Self::Compacted => "compacted",
             Self::RepairedText => "repaired-text",
             Self::UnknownEvent => "unknown-event",
@@ -64,7 +67,14 @@ impl AnomalyKind {
 
     /// Whether events are missing because of it. The others are only worth knowing.
     pub fn is_damage(self) -> bool {
-        !matches!(self, Self::JobNeverEnded | Self::Compacted | Self::RepairedText | Self::UnknownEvent)
+        !matches!(
+            self,
+            Self::JobNeverEnded
+                | Self::Compacted
+                | Self::NoStatusFile
+                | Self::RepairedText
+                | Self::UnknownEvent
+        )
     }
 
     /// Whether it is the trace of an event that the log should hold and does not.

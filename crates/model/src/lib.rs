@@ -15,6 +15,7 @@ mod executor;
 mod job;
 mod metrics;
 mod quantiles;
+mod spark_words;
 mod sql;
 mod stage;
 mod storage;
