@@ -39,7 +39,7 @@ pub enum Notice {
     MissingParts { count: u64 },
     /// A rolled log lacks the file that says whether it is complete. No event is lost by that.
     NoStatusFile,
-    /// The rest of the part is past a limit, or in a form that is not read.
+    /// Text was left out that is past a limit, or in a form that is not read.
     Refused { problem: String },
 }
 
@@ -70,6 +70,8 @@ pub struct Reader {
     waiting: VecDeque<Notice>,
     /// The end of the current part was judged final, and named as damage.
     has_named_cut: bool,
+    /// How much text there has been since the last event.
+    eventless_bytes: usize,
 }
 
 impl Reader {
@@ -82,6 +84,7 @@ impl Reader {
             lines: lines_of(&log.parts[0]),
             waiting: log.lacks_status_file().then_some(Notice::NoStatusFile).into_iter().collect(),
             has_named_cut: false,
+            eventless_bytes: 0,
         };
         reader.note_missing_parts();
         reader
@@ -106,6 +109,9 @@ impl Reader {
                 return Ok(Some(Piece { part: self.part, content: Content::Notice(notice) }));
             }
             if let Some(content) = self.lines.next(buffer, self.piece_bytes)? {
+                if content == Content::Lines && self.skips_as_eventless(buffer) {
+                    continue;
+                }
                 return Ok(Some(Piece { part: self.part, content }));
             }
             let is_last = self.part + 1 == self.log.parts.len();
@@ -159,6 +165,21 @@ impl Reader {
             && current.source.members.is_empty()
             && !is_rewritten
             && !self.has_named_cut
+    }
+
+    /// A small file can unpack to a billion bad lines, which would take minutes to judge one by one.
+    fn skips_as_eventless(&mut self, lines: &[u8]) -> bool {
+        let before = std::mem::take(&mut self.eventless_bytes);
+        if memchr::memmem::find(lines, b"\"Event\"").is_some() {
+            return false;
+        }
+        self.eventless_bytes = before.saturating_add(lines.len().min(self.piece_bytes));
+        if (before..self.eventless_bytes).contains(&limits::EVENTLESS_BYTES) {
+            let mebibytes = limits::EVENTLESS_BYTES >> 20;
+            let problem = format!("holds no event for {mebibytes} MiB, and is skipped up to the next one");
+            self.waiting.push_back(Notice::Refused { problem });
+        }
+        self.eventless_bytes > limits::EVENTLESS_BYTES
     }
 
     fn note_missing_parts(&mut self) {

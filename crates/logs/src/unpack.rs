@@ -32,6 +32,7 @@ pub struct Unpacker {
     pub format: Option<Format>,
     /// First bytes that were too few to tell a format by.
     undecided: Vec<u8>,
+    /// How much of the file the first stage has taken.
     stored_bytes: u64,
     has_zstd: bool,
     is_refused: bool,
@@ -164,9 +165,7 @@ impl Unpacker {
     /// Appends the output of the first `depth` stages. The recursion is as deep as the layers, which are few.
     fn pull(&mut self, depth: usize, out: &mut Vec<u8>, wanted: usize) -> Result<Option<Stop>, Error> {
         let Some(index) = depth.checked_sub(1) else {
-            let length = self.file.read(wanted, out)?;
-            self.stored_bytes += length as u64;
-            return Ok((length == 0).then_some(Stop::End));
+            return Ok((self.file.read(wanted, out)? == 0).then_some(Stop::End));
         };
         let goal = out.len() + wanted;
         out.reserve_exact(wanted);
@@ -180,6 +179,7 @@ impl Unpacker {
             let given = out.len() - start;
             stage.taken += step.taken;
             stage.given += given as u64;
+            self.stored_bytes += if index == 0 { step.taken as u64 } else { 0 };
             stage.is_in_damage &= given == 0;
             if stage.given > limits::expanded_bytes(self.stored_bytes, self.has_zstd) {
                 let problem = "expands far more than any event log does: unpack it yourself if it is one";

@@ -138,7 +138,7 @@ fn snappy_block(input: &[u8], out: &mut Vec<u8>) -> Result<Option<usize>, String
     // Checking the two lengths against each other keeps a damaged one from swallowing the file's rest.
     let Some(varint) = rest.get(..stored.min(LONGEST_VARINT)) else { return Ok(None) };
     let declared = snap::raw::decompress_len(varint).map_err(|_| "a block does not decode")?;
-    if stored > snap::raw::max_compress_len(declared) {
+    if declared == 0 || stored > snap::raw::max_compress_len(declared) {
         return Err(format!("a block of {stored} bytes declares {declared} bytes of text"));
     }
     let Some(data) = rest.get(..stored) else { return Ok(None) };

@@ -1,0 +1,7 @@
+mod archives;
+mod codecs;
+mod following;
+mod layouts;
+mod limits;
+mod support;
+mod watching;
