@@ -126,6 +126,7 @@ pub const SNAPPY_MAGIC: &[u8] = b"\x82SNAPPY\0";
 
 fn snappy_block(input: &[u8], out: &mut Vec<u8>) -> Result<Option<usize>, String> {
     const STREAM_HEADER_BYTES: usize = 16;
+    const BEST_RATIO: usize = 32;
     const LONGEST_VARINT: usize = 5;
     let Some((length, rest)) = input.split_first_chunk::<4>() else { return Ok(None) };
     if SNAPPY_MAGIC.starts_with(length) {
@@ -138,11 +139,11 @@ fn snappy_block(input: &[u8], out: &mut Vec<u8>) -> Result<Option<usize>, String
     // Checking the two lengths against each other keeps a damaged one from swallowing the file's rest.
     let Some(varint) = rest.get(..stored.min(LONGEST_VARINT)) else { return Ok(None) };
     let declared = snap::raw::decompress_len(varint).map_err(|_| "a block does not decode")?;
-    if declared == 0 || stored > snap::raw::max_compress_len(declared) {
+    if !(1..=stored * BEST_RATIO).contains(&declared) || stored > snap::raw::max_compress_len(declared) {
         return Err(format!("a block of {stored} bytes declares {declared} bytes of text"));
     }
     let Some(data) = rest.get(..stored) else { return Ok(None) };
-    let text = room(out, declared, stored, 32)?;
+    let text = room(out, declared, stored, BEST_RATIO)?;
     snap::raw::Decoder::new().decompress(data, text).map_err(|_| "a block does not decode")?;
     Ok(Some(length.len() + stored))
 }
