@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::simulate::Simulator;
-use crate::{Error, Limit, Scenario, Shown, Totals, Ui, Version};
+use crate::{Error, Limit, Limits, Scenario, Shown, Totals, Ui, Version};
 
 /// One scenario's result, for one application or summed over many.
 #[derive(Debug, Clone, Serialize)]
@@ -19,6 +19,9 @@ pub struct Compared {
     pub ui: Ui,
     /// The limits that the scenario sets.
     pub settings: BTreeMap<Limit, u32>,
+    /// With those that it leaves at their defaults, or as the application had them.
+    #[serde(skip)]
+    pub(crate) limits: Limits,
     #[serde(flatten)]
     pub totals: Totals,
     /// How many applications lose a job's DAG.
@@ -47,6 +50,7 @@ pub fn compare(application: &Application, scenarios: &[Scenario]) -> Result<Vec<
             spark: Some(spark.version),
             ui: spark.ui,
             settings: scenario.given_limits().clone(),
+            limits,
             totals,
             applications_with_loss: u32::from(totals.dags.lost > 0),
             jobs_gained: only_in(jobs, first_jobs),

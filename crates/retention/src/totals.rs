@@ -61,21 +61,21 @@ impl Totals {
         }
     }
 
-    /// Each count, under its name for people.
-    pub fn counts(&self) -> [(&'static str, Count); 7] {
+    /// Each count, with its name for people and the limit that is set on it.
+    pub fn counts(&self) -> [(&'static str, Option<Limit>, Count); 7] {
         [
-            ("Job DAGs", self.dags),
-            ("Stage DAGs", self.stage_dags),
-            ("Jobs", self.jobs),
-            ("Stages", self.stages),
-            ("Tasks", self.tasks),
-            ("Executors", self.executors),
-            ("Queries", self.queries),
+            ("Job DAGs", None, self.dags),
+            ("Stage DAGs", None, self.stage_dags),
+            ("Jobs", Some(Limit::Jobs), self.jobs),
+            ("Stages", Some(Limit::Stages), self.stages),
+            ("Tasks", Some(Limit::Tasks), self.tasks),
+            ("Executors", Some(Limit::DeadExecutors), self.executors),
+            ("Queries", Some(Limit::Queries), self.queries),
         ]
     }
 
     pub fn loses_anything(&self) -> bool {
-        self.pruned_graphs > 0 || self.counts().iter().any(|(_, count)| count.lost > 0)
+        self.pruned_graphs > 0 || self.counts().iter().any(|(.., count)| count.lost > 0)
     }
 }
 

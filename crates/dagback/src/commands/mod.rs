@@ -7,6 +7,7 @@ mod demo;
 mod generate;
 mod repro;
 mod retention;
+mod scenario;
 mod serve;
 mod why;
 

@@ -1,6 +1,100 @@
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, Write};
+use std::process::ExitCode;
 
-pub fn run(_: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("why is not built yet")
+use anyhow::{Context, Result, bail};
+use logs::Log;
+use retention::{Address, Explanation, Subject, Ui};
+
+use super::scenario::{Flags, paragraph, print_json};
+use crate::input::Input;
+
+/// Explain why Spark shows no DAG for a job or stage, and how to get it back
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  dagback why fixtures/logs/iterative-2.2.3.zstd --job 42 --conf spark.ui.retainedStages=5000
+  dagback why fixtures/logs/mixed-4.3.0.zstd --stage 12 --spark 3.5.10 --json
+  dagback why fixtures/logs 'http://spark:18080/history/APPID/jobs/job/?id=42'")]
+pub struct Args {
+    /// An event log, or with an ADDRESS the directory that holds it
+    log: String,
+    /// The address of the job's or stage's page in Spark's UI, in place of an id
+    #[arg(conflicts_with_all = ["job", "stage"])]
+    address: Option<String>,
+    /// The job's id
+    #[arg(long, value_name = "N", conflicts_with = "stage")]
+    job: Option<String>,
+    /// The stage's id, or N.A for its attempt A
+    #[arg(long, value_name = "N")]
+    stage: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (path, address) = match (&args.address, args.job.as_ref().or(args.stage.as_ref())) {
+        (Some(second), _) if Address::looks_like_one(&args.log) => (second, Address::parse(&args.log)?),
+        (Some(address), _) => (&args.log, Address::parse(address)?),
+        _ if Address::looks_like_one(&args.log) => {
+            bail!("give the directory of event logs too: dagback why DIR ADDRESS")
+        }
+        (None, Some(address)) if Address::looks_like_one(address) => (&args.log, Address::parse(address)?),
+        (None, Some(id)) => {
+            let subject = if args.job.is_some() { Subject::job(id)? } else { Subject::stage(id)? };
+            (&args.log, Address { application: None, attempt: None, subject: Some(subject), ui: Ui::History })
+        }
+        (None, None) => {
+            bail!("say which DAG: give --job N, --stage N, or the address of its page in Spark's UI")
+        }
+    };
+    let subject = address
+        .subject
+        .context("that address names no job or stage: copy it from the page that lacks its DAG")?;
+    let (scenario, input) = args.flags.scenario(address.ui)?;
+    let log = match &address.application {
+        Some(id) => find_log(&input, path, id, address.attempt.as_deref())?,
+        None => input.log(path)?,
+    };
+    let explanation = retention::why(&input.replay(&log)?, &scenario, subject)?;
+    if args.flags.json {
+        print_json(&explanation)?;
+    } else {
+        print(&explanation)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// With no attempt given, the latest, as in Spark.
+fn find_log(input: &Input, path: &str, id: &str, attempt: Option<&str>) -> Result<Log> {
+    let listing = input.list(path)?;
+    listing.require_a_log()?;
+    // Spark names a log after its application, so the others are opened only if it was renamed.
+    let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+    let (named, others): (Vec<_>, Vec<_>) =
+        listing.logs.into_iter().partition(|log| plain(log.name()).contains(&plain(id)));
+    let latest = |logs: Vec<Log>| {
+        let logs = logs.into_iter().filter_map(|log| Some((replay::summarize(&log).ok()?, log)));
+        let attempts =
+            logs.filter(|(it, _)| it.id == id && (attempt.is_none() || it.attempt.as_deref() == attempt));
+        attempts.max_by_key(|(summary, _)| summary.started).map(|(_, log)| log)
+    };
+    latest(named).or_else(|| latest(others)).with_context(|| {
+        let attempt = attempt.map_or_else(String::new, |attempt| format!(", attempt {attempt}"));
+        format!("{path} holds no log of application {id}{attempt}: give the history server's spark.history.fs.logDirectory")
+    })
+}
+
+fn print(explanation: &Explanation) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    let diagnosis = &explanation.diagnosis;
+    writeln!(out, "{}", paragraph("", &diagnosis.shows))?;
+    let notes = explanation.notes.iter().map(|note| ("Note:  ", note));
+    let label = if explanation.remedy.is_empty() { "" } else { "Cause: " };
+    for (label, text) in
+        [(label, &diagnosis.reason), ("Fix:   ", &explanation.remedy)].into_iter().chain(notes)
+    {
+        if !text.is_empty() {
+            writeln!(out, "\n{}", paragraph(label, text))?;
+        }
+    }
+    Ok(())
 }

@@ -34,6 +34,26 @@ pub enum Subject {
     },
 }
 
+impl Subject {
+    pub fn job(id: &str) -> Result<Self, Error> {
+        let bad = || Error::BadInput(format!("`{id}` is no job id: give a whole number"));
+        id.trim().parse().map(Self::Job).map_err(|_| bad())
+    }
+
+    /// `12`, or `12.1` for its second attempt.
+    pub fn stage(text: &str) -> Result<Self, Error> {
+        let bad = |_| {
+            Error::BadInput(format!("`{text}` is no stage id: give one such as 12, or 12.1 for attempt 1"))
+        };
+        let (id, attempt) =
+            text.trim().split_once('.').map_or((text.trim(), None), |(id, attempt)| (id, Some(attempt)));
+        Ok(Self::Stage {
+            id: id.parse().map_err(bad)?,
+            attempt: attempt.map(str::parse).transpose().map_err(bad)?,
+        })
+    }
+}
+
 impl fmt::Display for Subject {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
