@@ -12,6 +12,7 @@ mod bulk;
 mod connect;
 mod environment;
 mod executor;
+pub mod format;
 mod job;
 mod metrics;
 mod quantiles;
