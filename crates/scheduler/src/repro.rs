@@ -20,8 +20,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::START;
 use crate::writer::{LogOptions, Part, write_line};
 
-/// Stands for every name and message.
-const ANY: &str = "repro";
+const ANY: &str = Repro::NAME;
 
 /// An event's place in the original log.
 type Position = u64;
@@ -49,6 +48,9 @@ struct OpenStage {
 }
 
 impl Repro {
+    /// Stands for every name and message, the application's name among them.
+    pub const NAME: &str = "repro";
+
     pub fn add(&mut self, event: &Event) {
         self.position += 1;
         let reduced = self.reduce(event);
@@ -126,39 +128,35 @@ impl Repro {
                 }
                 Event::TaskStart(TaskStart { stage_id, stage_attempt, task: self.task(task) })
             }
-            Event::TaskEnd(end) => Event::TaskEnd(self.task_end(end)?),
+            Event::TaskEnd(end) => Event::TaskEnd(self.task_end(end)),
             _ => return None,
         })
     }
 
-    fn task_end(&mut self, end: &TaskEnd) -> Option<TaskEnd<'static>> {
+    fn task_end(&mut self, end: &TaskEnd) -> TaskEnd<'static> {
         let reason = match &*end.reason.reason {
             "Success" => "Success",
             "Resubmitted" => "Resubmitted",
             _ => "UnknownReason",
         };
-        if let Some(stage) = self.open.get_mut(&(end.stage_id, end.stage_attempt)) {
-            // This is a second end for a finished task, and does not change the count of running ones.
-            if reason == "Resubmitted" && stage.has_finished_task {
-                return None;
-            }
-            if reason != "Resubmitted"
-                && let Some(start) = stage.running.remove(&end.task.id)
-                && std::mem::replace(&mut stage.has_finished_task, true)
-            {
-                for superseded in stage.latest.replace([start, self.position]).into_iter().flatten() {
-                    self.kept.remove(&superseded);
-                }
+        // `Resubmitted` is a second end for a finished task, which some versions count and some do not.
+        if reason != "Resubmitted"
+            && let Some(stage) = self.open.get_mut(&(end.stage_id, end.stage_attempt))
+            && let Some(start) = stage.running.remove(&end.task.id)
+            && std::mem::replace(&mut stage.has_finished_task, true)
+        {
+            for superseded in stage.latest.replace([start, self.position]).into_iter().flatten() {
+                self.kept.remove(&superseded);
             }
         }
-        Some(TaskEnd {
+        TaskEnd {
             stage_id: end.stage_id,
             stage_attempt: end.stage_attempt,
             task_type: if &*end.task_type == "ResultTask" { "ResultTask" } else { "ShuffleMapTask" }.into(),
             reason: Box::new(EndReason { reason: reason.into(), ..EndReason::default() }),
             task: TaskInfo { failed: reason != "Success", ..self.task(&end.task) },
             ..TaskEnd::default()
-        })
+        }
     }
 
     fn task(&mut self, task: &TaskInfo) -> TaskInfo<'static> {

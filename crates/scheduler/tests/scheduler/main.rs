@@ -1,0 +1,8 @@
+//! The scheduler, through its public interface.
+
+mod division;
+mod real_logs;
+mod scheduling;
+mod support;
+mod workloads;
+mod writer;
