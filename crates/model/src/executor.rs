@@ -46,6 +46,30 @@ pub struct Executor {
 impl Executor {
     pub const DRIVER: &str = "driver";
 
+    /// Its logs' names and addresses under `spark.history.custom.executor.log.url`. As in Spark, they
+    /// are the log's own if the template needs an attribute that the executor lacks.
+    pub fn logs_under(&self, template: Option<&str>) -> Pairs {
+        const FILE_NAME: &str = "{{FILE_NAME}}";
+        let custom = |template: &str| {
+            let mut address = template.to_owned();
+            let mut files = None;
+            for (name, value) in &self.attributes {
+                match name.as_str() {
+                    "LOG_FILES" => files = Some(value),
+                    _ => address = address.replace(&format!("{{{{{name}}}}}"), value),
+                }
+            }
+            if address.replace(FILE_NAME, "").contains("{{") {
+                return None;
+            }
+            if !address.contains(FILE_NAME) {
+                return Some(vec![("log".to_owned(), address)]);
+            }
+            Some(files?.split(',').map(|file| (file.to_owned(), address.replace(FILE_NAME, file))).collect())
+        };
+        template.and_then(custom).unwrap_or_else(|| self.logs.clone())
+    }
+
     /// Its host, with the port if that is known.
     pub fn address(&self) -> Option<&str> {
         self.host_port.as_deref().or(self.host.as_deref())

@@ -16,6 +16,7 @@ pub mod format;
 mod job;
 mod metrics;
 mod quantiles;
+mod scala_set;
 mod spark_words;
 mod sql;
 mod stage;
@@ -35,6 +36,7 @@ pub use executor::{Executor, HeapSplit, Process};
 pub use job::{Job, JobCounts, JobStatus};
 pub use metrics::{Metric, Metrics, PEAK_NAMES, Peaks};
 pub use quantiles::quantiles;
+pub use scala_set::in_set_order;
 pub use sql::{Execution, ExecutionStatus, MetricKind, MetricValue, Operator, Plan, PlanMetric, TaskPlace};
 pub use stage::{
     Accumulator, Determinism, ExecutorWork, Rdd, RddRef, Scope, ScopeRef, Speculation, Stage, StageDetail,

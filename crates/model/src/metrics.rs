@@ -4,9 +4,22 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use serde::{Deserialize, Serialize};
 
-/// Times are in milliseconds, but for the three that say otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Metric {
+macro_rules! metrics {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// Times are in milliseconds, but for the three that say otherwise.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Metric {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Metric {
+            pub const COUNT: usize = [$(Self::$name),*].len();
+            pub const ALL: [Self; Self::COUNT] = [$(Self::$name),*];
+        }
+    };
+}
+
+metrics! {
     DeserializeTime,
     /// Nanoseconds.
     DeserializeCpuTime,
@@ -44,10 +57,6 @@ pub enum Metric {
     /// Nanoseconds.
     ShuffleWriteTime,
     ShuffleWriteRecords,
-}
-
-impl Metric {
-    pub const COUNT: usize = Self::ShuffleWriteRecords as usize + 1;
 }
 
 /// A value for each [`Metric`]: `metrics[Metric::GcTime]`.

@@ -22,6 +22,12 @@ pub struct Summary {
     pub totals: Option<Totals>,
 }
 
+impl Summary {
+    pub fn duration(&self) -> Option<i64> {
+        Some(self.ended?.saturating_sub(self.started))
+    }
+}
+
 /// Who may view the application, as its first environment event says.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Acls {

@@ -23,6 +23,14 @@ pub struct Site {
     pub redaction: Option<String>,
 }
 
+impl Site {
+    /// The template for `Executor::logs_under`, if it applies to this application.
+    pub fn log_template(&self, app: &model::Application) -> Option<&str> {
+        let applies = app.summary.ended.is_some() || self.executor_log_url_while_running;
+        self.executor_log_url.as_deref().filter(|_| applies)
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Request {
     pub site: Arc<Site>,

@@ -2,12 +2,11 @@
 
 mod graph;
 mod metrics;
-mod scala_set;
 
 use std::collections::BTreeMap;
 
 use events::{JobEnd, JobStart, SqlDriverUpdates, SqlEnd, SqlMetricsAdded, SqlPlanUpdate, SqlStart, TaskEnd};
-use model::{BulkWriter, Execution, JobStatus, Plan, StageKey};
+use model::{BulkWriter, Execution, JobStatus, Plan, StageKey, in_set_order};
 use rustc_hash::FxHashMap;
 
 use self::metrics::{Kinds, StageReports};
@@ -109,7 +108,7 @@ impl Executions {
         self.running_jobs.insert(start.job_id, (id, place));
 
         let Some(open) = self.open.get_mut(&id) else { return };
-        open.stage_ids.extend(scala_set::in_set_order(&start.stage_ids));
+        open.stage_ids.extend(in_set_order(&start.stage_ids));
         for stage in start.stages.iter().flatten().filter(|_| !open.kinds.is_empty()) {
             let fresh = StageReports::new(StageKey { id: stage.id, attempt: 0 }, stage.task_count);
             let mut users = self.stages.remove(&stage.id).map(|(_, users)| users).unwrap_or_default();
@@ -147,7 +146,7 @@ impl Executions {
     /// Works out an execution's metrics and writes its plans.
     fn close(&mut self, id: i64, bulk: &mut BulkWriter) {
         let Some(mut open) = self.open.remove(&id) else { return };
-        let stage_ids = scala_set::in_set_order(&open.stage_ids);
+        let stage_ids = in_set_order(&open.stage_ids);
         let reports =
             stage_ids.iter().filter_map(|stage_id| self.stages.get(stage_id)).map(|(reports, _)| reports);
         let mut gathered = metrics::gather(reports, &open.of_driver);

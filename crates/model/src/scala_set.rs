@@ -1,9 +1,9 @@
-//! The order in which Spark walks a set of stage ids. It decides which task is named when two stages
-//! report the same greatest value, as the two passes of a sort often do.
+//! The order in which Spark walks a set of ids. It is the order of a query's jobs in the API, and decides
+//! which task is named when two stages report the same greatest value, as the two passes of a sort do.
 
 /// `ids` as a Scala 2.13 immutable `Set` gives them back.
 pub fn in_set_order(ids: &[u32]) -> Vec<u32> {
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = std::collections::HashSet::new();
     let mut ids: Vec<_> = ids.iter().copied().filter(|&id| seen.insert(id)).collect();
     // Up to four are held in the order of their arrival, and more in a trie of their hashes.
     if ids.len() > 4 {
