@@ -12,7 +12,7 @@ use crate::{BlockManagerId, ExecutorMetrics, TaskMetrics, Text};
 pub struct TaskStart<'a> {
     #[serde(rename = "Stage ID")]
     pub stage_id: u32,
-    #[serde(rename = "Stage Attempt ID", default)]
+    #[serde(rename = "Stage Attempt ID", default, with = "attempt")]
     pub stage_attempt: u32,
     #[serde(rename = "Task Info")]
     pub task: TaskInfo<'a>,
@@ -23,7 +23,7 @@ pub struct TaskStart<'a> {
 pub struct TaskEnd<'a> {
     #[serde(rename = "Stage ID")]
     pub stage_id: u32,
-    #[serde(rename = "Stage Attempt ID", default)]
+    #[serde(rename = "Stage Attempt ID", default, with = "attempt")]
     pub stage_attempt: u32,
     /// `ShuffleMapTask` or `ResultTask`.
     #[serde(rename = "Task Type", default)]
@@ -256,4 +256,18 @@ where
     }
 
     input.deserialize_seq(Filter)
+}
+
+/// Spark writes attempt -1 for a task that starts after its stage has ended. Here that is `u32::MAX`.
+mod attempt {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    #[inline(always)]
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<u32, D::Error> {
+        i32::deserialize(input).map(i32::cast_unsigned)
+    }
+
+    pub fn serialize<S: Serializer>(attempt: &u32, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_i32(attempt.cast_signed())
+    }
 }

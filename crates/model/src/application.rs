@@ -108,10 +108,10 @@ impl Application {
 
     /// Every task of a stage attempt.
     pub fn tasks(&self, stage: &Stage) -> Result<Tasks, Damaged> {
-        Tasks::load(&self.bulk, stage.tasks.iter().chain(&stage.tasks_without_start))
+        Tasks::load(&self.bulk, stage.tasks.iter().chain(&stage.tasks_not_in_spark))
     }
 
-    /// Less those whose start is not in the log, which Spark passes over.
+    /// Less those that Spark passes over, because their start is missing or names no attempt.
     pub fn tasks_in_spark(&self, stage: &Stage) -> Result<Tasks, Damaged> {
         Tasks::load(&self.bulk, &stage.tasks)
     }

@@ -76,7 +76,7 @@ pub struct Stage {
     pub detail: Blob<StageDetail>,
     /// Read through [`Application::tasks`](crate::Application::tasks).
     pub tasks: Vec<Blob<TaskChunk>>,
-    pub tasks_without_start: Vec<Blob<TaskChunk>>,
+    pub tasks_not_in_spark: Vec<Blob<TaskChunk>>,
     /// When a second job lists a stage that has finished, Spark replaces its row with this empty one.
     pub overwritten_by: Option<Box<Stage>>,
 }

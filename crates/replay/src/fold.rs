@@ -244,7 +244,8 @@ impl Fold {
     }
 
     fn task_ended(&mut self, end: &TaskEnd<'_>) {
-        let was_running = self.running_tasks.remove(&end.task.id).is_some();
+        let started_in = self.running_tasks.remove(&end.task.id).map(|task| task.stage);
+        let was_running = started_in.is_some();
         let ending = Ending::new(end, was_running, &mut self.texts);
         self.executions.task_ended(end);
         self.executors.task_ended(&ending);
@@ -267,7 +268,7 @@ impl Fold {
                 .count(AnomalyKind::DroppedTaskStart, "a task ends, but its start is not in the log");
         }
         if was_running || start_dropped {
-            self.stages.add_task(stage, ending.task, was_running, &mut self.bulk);
+            self.stages.add_task(stage, ending.task, started_in == Some(stage), &mut self.bulk);
         }
         if was_last {
             self.stages.close(stage, &mut self.bulk);

@@ -23,7 +23,7 @@ struct Slot {
     open: Option<Box<Open>>,
     closed: Option<Stage>,
     tasks: TaskWriter,
-    tasks_without_start: TaskWriter,
+    tasks_not_in_spark: TaskWriter,
 }
 
 #[derive(Clone, Default)]
@@ -73,18 +73,26 @@ impl Stages {
     }
 
     #[inline]
-    pub fn add_task(&mut self, key: StageKey, task: Task, start_seen: bool, bulk: &mut BulkWriter) {
+    pub fn add_task(&mut self, key: StageKey, task: Task, in_spark: bool, bulk: &mut BulkWriter) {
         let slot = self.0.entry(key).or_default();
-        if start_seen { &mut slot.tasks } else { &mut slot.tasks_without_start }.push(task, bulk);
+        if in_spark { &mut slot.tasks } else { &mut slot.tasks_not_in_spark }.push(task, bulk);
     }
 
     pub fn finish(self, bulk: &mut BulkWriter) -> Vec<Stage> {
-        let finish = |mut slot: Box<Slot>| {
+        let mut rows: Vec<Stage> = Vec::with_capacity(self.0.len());
+        for (key, mut slot) in self.0 {
             slot.close(bulk);
-            let tasks_without_start = slot.tasks_without_start.finish(bulk);
-            Some(Stage { tasks: slot.tasks.finish(bulk), tasks_without_start, ..slot.closed? })
-        };
-        self.0.into_values().filter_map(finish).collect()
+            let (tasks, tasks_not_in_spark) = (slot.tasks.finish(bulk), slot.tasks_not_in_spark.finish(bulk));
+            match (slot.closed, rows.last_mut()) {
+                (Some(row), _) => rows.push(Stage { tasks, tasks_not_in_spark, ..row }),
+                // Tasks of an attempt that no stage event names go with the attempt before it.
+                (None, Some(last)) if last.key.id == key.id => {
+                    last.tasks_not_in_spark.extend(tasks.into_iter().chain(tasks_not_in_spark));
+                }
+                (None, _) => {}
+            }
+        }
+        rows
     }
 }
 
@@ -93,7 +101,7 @@ impl Slot {
         let Some(open) = self.open.take() else { return };
         let row = open.finish(bulk);
         self.tasks.flush(bulk);
-        self.tasks_without_start.flush(bulk);
+        self.tasks_not_in_spark.flush(bulk);
         match &mut self.closed {
             Some(ran) if ran.status.was_submitted() && !row.status.was_submitted() => {
                 ran.overwritten_by = Some(Box::new(row));

@@ -17,7 +17,8 @@ pub fn version(_: &Request) -> Result<Reply> {
 
 pub fn list(request: &Request, listing: &Listing<'_>) -> Result<Reply> {
     let status = Choice::parse(request, "status", &["COMPLETED", "RUNNING"])?;
-    let range = |from, to| Ok::<_, Error>(date(request, from, "2010-01-01")?..=date(request, to, "3000-01-01")?);
+    let range =
+        |from, to| Ok::<_, Error>(date(request, from, "2010-01-01")?..=date(request, to, "3000-01-01")?);
     let (started, ended) = (range("minDate", "maxDate")?, range("minEndDate", "maxEndDate")?);
     let limit = request.query.number::<i64>("limit")?.map_or(usize::MAX, |limit| limit.max(0) as usize);
     let may_be_running = *ended.end() > params::now();
@@ -86,7 +87,12 @@ fn write_attempt(json: &mut Json<'_>, entry: &Entry) {
 fn date(request: &Request, name: &str, default: &str) -> Result<i64> {
     let text = request.query.text(name).unwrap_or(default).trim();
     // A plus sign that was not encoded arrives as a space.
-    let exact = text.replace(' ', "+").replace("GMT+", "+").replace("GMT-", "-").replace("GMT", "Z").replace("UTC", "Z");
+    let exact = text
+        .replace(' ', "+")
+        .replace("GMT+", "+")
+        .replace("GMT-", "-")
+        .replace("GMT", "Z")
+        .replace("UTC", "Z");
     let day = || {
         let (fields, _) = strtime::BrokenDownTime::parse_prefix("%Y-%m-%d", text).ok()?;
         Offset::UTC.to_timestamp(fields.to_date().map(Date::into).ok()?).ok()

@@ -15,8 +15,9 @@ pub fn sessions(request: &Request, opened: &Opened) -> Result<Reply> {
 
 pub fn session(request: &Request, opened: &Opened) -> Result<Reply> {
     let id = request.capture("session").unwrap_or_default().to_owned();
-    // A client that names no user has the empty one, so here an empty value is not an absent one.
-    let user = request.query.text("userId").or(request.query.is_blank("userId").then_some(""));
+    // A client that names no user has the empty one, whose encoding looks like no parameter at all.
+    let is_anonymous = opened.app.sessions.iter().any(|session| session.id == id && session.user.is_empty());
+    let user = request.query.text("userId").or(is_anonymous.then_some(""));
     let user = user.ok_or_else(|| Error::bad_request("userId is required."))?;
     let user = URL_SAFE_NO_PAD.decode(user.trim_end_matches('='));
     let user = user.map_err(|_| Error::bad_request("userId must be a base64url-encoded string."))?;
@@ -33,7 +34,8 @@ pub fn operations(request: &Request, opened: &Opened) -> Result<Reply> {
 }
 
 pub fn operation(request: &Request, opened: &Opened) -> Result<Reply> {
-    let tag = request.query.text("jobTag").ok_or_else(|| Error::bad_request("jobTag is required."))?.to_owned();
+    let tag =
+        request.query.text("jobTag").ok_or_else(|| Error::bad_request("jobTag is required."))?.to_owned();
     json::about(opened, move |json, app| {
         let operation = app.operations.iter().find(|operation| operation.job_tag == tag);
         let operation = operation.ok_or_else(|| Error::not_found(format!("unknown jobTag: {tag}")))?;

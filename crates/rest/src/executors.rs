@@ -7,7 +7,9 @@ use crate::json::{self, Json};
 use crate::params;
 
 pub fn active(request: &Request, opened: &Opened) -> Result<Reply> {
-    reply(request, opened, |app| app.executors.iter().rev().filter(|executor| executor.removed.is_none()).collect())
+    reply(request, opened, |app| {
+        app.executors.iter().rev().filter(|executor| executor.removed.is_none()).collect()
+    })
 }
 
 pub fn all(request: &Request, opened: &Opened) -> Result<Reply> {
@@ -53,7 +55,8 @@ fn times(app: &Application, executor: &Executor) -> (i64, i64) {
     }
     let peaks = PEAK_NAMES.iter().zip(executor.peaks.iter().flat_map(|peaks| peaks.iter()));
     let gc_time = peaks.filter(|(name, _)| **name == "TotalGCTime").map(|(_, &time)| time).next();
-    let duration = app.summary.duration().unwrap_or_else(|| params::now().saturating_sub(app.summary.started));
+    let duration =
+        app.summary.duration().unwrap_or_else(|| params::now().saturating_sub(app.summary.started));
     (duration, gc_time.unwrap_or(executor.gc_time))
 }
 

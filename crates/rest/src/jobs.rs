@@ -47,5 +47,8 @@ fn write(json: &mut Json<'_>, app: &Application, job: &Job) {
     json.put("numCompletedStages", counts.completed_stages);
     json.put("numSkippedStages", counts.skipped_stages);
     json.put("numFailedStages", counts.failed_stages);
-    json.map("killedTasksSummary", counts.kill_reasons.iter().map(|&(reason, count)| (app.text(reason), count)));
+    json.map(
+        "killedTasksSummary",
+        counts.kill_reasons.iter().map(|&(reason, count)| (app.text(reason), count)),
+    );
 }

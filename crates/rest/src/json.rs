@@ -76,8 +76,14 @@ impl Json<'_> {
         write!(self.key(key).buffer, "\"{time:.3}GMT\",").expect("a vector takes any bytes");
     }
 
-    pub fn map<K: AsRef<str>>(&mut self, key: &'static str, entries: impl IntoIterator<Item = (K, impl Serialize)>) {
-        self.key(key).object(|json| entries.into_iter().for_each(|(key, value)| json.text_key(key.as_ref()).value(value)));
+    pub fn map<K: AsRef<str>>(
+        &mut self,
+        key: &'static str,
+        entries: impl IntoIterator<Item = (K, impl Serialize)>,
+    ) {
+        self.key(key).object(|json| {
+            entries.into_iter().for_each(|(key, value)| json.text_key(key.as_ref()).value(value))
+        });
     }
 
     pub fn pairs(&mut self, key: &'static str, pairs: &[(String, String)]) {
@@ -86,7 +92,8 @@ impl Json<'_> {
 
     pub fn peaks(&mut self, key: &'static str, peaks: Option<&Peaks>) {
         if let Some(peaks) = peaks {
-            self.key(key).object(|json| PEAK_NAMES.iter().zip(peaks).for_each(|(name, peak)| json.put(name, peak)));
+            self.key(key)
+                .object(|json| PEAK_NAMES.iter().zip(peaks).for_each(|(name, peak)| json.put(name, peak)));
         }
     }
 
@@ -96,7 +103,9 @@ impl Json<'_> {
 
     /// A short list of objects.
     pub fn objects<T>(&mut self, items: impl IntoIterator<Item = T>, mut members: impl FnMut(&mut Self, T)) {
-        self.enclose(*b"[]", |json| items.into_iter().for_each(|item| json.object(|json| members(json, item))));
+        self.enclose(*b"[]", |json| {
+            items.into_iter().for_each(|item| json.object(|json| members(json, item)))
+        });
     }
 
     /// A list of objects that may be long, and is sent on as it grows.

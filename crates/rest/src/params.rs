@@ -27,7 +27,11 @@ pub fn quantiles(request: &Request, default: &[f64]) -> Result<Vec<f64>> {
     let Some(list) = request.query.text("quantiles") else { return Ok(default.to_vec()) };
     let parse = |text: &str| {
         let bad = || format!("Bad value for parameter \"quantiles\".  Expected a double, got \"{text}\"");
-        text.trim().parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| Error::bad_request(bad()))
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .ok_or_else(|| Error::bad_request(bad()))
     };
     let mut fractions = list.trim_end_matches(',').split(',').map(parse).collect::<Result<Vec<f64>>>()?;
     if fractions.len() > MOST {

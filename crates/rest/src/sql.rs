@@ -16,7 +16,10 @@ struct Depth {
 
 impl Depth {
     fn parse(request: &Request) -> Result<Self> {
-        Ok(Self { graph: request.query.flag("details", true)?, text: request.query.flag("planDescription", true)? })
+        Ok(Self {
+            graph: request.query.flag("details", true)?,
+            text: request.query.flag("planDescription", true)?,
+        })
     }
 }
 
@@ -40,7 +43,8 @@ pub fn metrics(request: &Request, opened: &Opened) -> Result<Reply> {
             json.put("nodeId", id);
             json.put("nodeName", &operator.name);
             json.put("stageIds", &operator.stage_ids);
-            json.key("metrics").objects(operator.metrics.iter().filter(|metric| metric.value.is_some()), write_numbers);
+            json.key("metrics")
+                .objects(operator.metrics.iter().filter(|metric| metric.value.is_some()), write_numbers);
             Ok(())
         })
     })
@@ -102,14 +106,17 @@ fn write_node(json: &mut Json<'_>, plan: &Plan, operator: &Operator) {
 fn write_numbers(json: &mut Json<'_>, metric: &PlanMetric) {
     let Some(value) = &metric.value else { return };
     json.put("name", &metric.name);
-    json.put("unit", match &metric.kind {
-        MetricKind::Sum => "count",
-        MetricKind::Size => "bytes",
-        MetricKind::Milliseconds => "milliseconds",
-        MetricKind::Nanoseconds => "nanoseconds",
-        MetricKind::Average => "tenths",
-        MetricKind::Other(name) => name,
-    });
+    json.put(
+        "unit",
+        match &metric.kind {
+            MetricKind::Sum => "count",
+            MetricKind::Size => "bytes",
+            MetricKind::Milliseconds => "milliseconds",
+            MetricKind::Nanoseconds => "nanoseconds",
+            MetricKind::Average => "tenths",
+            MetricKind::Other(name) => name,
+        },
+    );
     json.put("total", value.total);
     if metric.kind != MetricKind::Sum {
         json.put("count", value.count);

@@ -38,7 +38,8 @@ pub fn list(request: &Request, opened: &Opened) -> Result<Reply> {
     let depth = Depth::parse(request, opened, false)?;
     json::about(opened, move |json, app| {
         let mut found = Vec::new();
-        for stage in app.stages.iter().rev().filter(|stage| status.allows(stage.row_in_spark().status.name())) {
+        for stage in app.stages.iter().rev().filter(|stage| status.allows(stage.row_in_spark().status.name()))
+        {
             // Asking for tasks of some status also leaves out the stages that have none.
             let is_sifted = depth.details && depth.task_status.is_given();
             if !is_sifted || !tasks::matching(&app.tasks_in_spark(stage)?, &depth.task_status).is_empty() {
@@ -51,23 +52,30 @@ pub fn list(request: &Request, opened: &Opened) -> Result<Reply> {
 
 pub fn attempts(request: &Request, opened: &Opened) -> Result<Reply> {
     let (id, depth) = (request.id("stage")?, Depth::parse(request, opened, true)?);
-    json::about(opened, move |json, app| json.list(known(app, id)?, |json, stage| write(json, app, stage, &depth)))
+    json::about(opened, move |json, app| {
+        json.list(known(app, id)?, |json, stage| write(json, app, stage, &depth))
+    })
 }
 
 pub fn one(request: &Request, opened: &Opened) -> Result<Reply> {
     let (key, depth) = (key(request)?, Depth::parse(request, opened, true)?);
     json::about(opened, move |json, app| {
         let Some(stage) = app.stage(key) else {
-            let found: Vec<_> = known(app, key.id)?.iter().map(|stage| stage.key.attempt.to_string()).collect();
+            let found: Vec<_> =
+                known(app, key.id)?.iter().map(|stage| stage.key.attempt.to_string()).collect();
             let (id, found) = (key.id, found.join(","));
-            return Err(Error::not_found(format!("unknown attempt for stage {id}.  Found attempts: [{found}]")));
+            return Err(Error::not_found(format!(
+                "unknown attempt for stage {id}.  Found attempts: [{found}]"
+            )));
         };
         json.object(|json| write(json, app, stage, &depth))
     })
 }
 
 fn known(app: &Application, id: u32) -> Result<&[Stage]> {
-    Some(app.attempts(id)).filter(|all| !all.is_empty()).ok_or_else(|| Error::not_found(format!("unknown stage: {id}")))
+    Some(app.attempts(id))
+        .filter(|all| !all.is_empty())
+        .ok_or_else(|| Error::not_found(format!("unknown stage: {id}")))
 }
 
 fn write(json: &mut Json<'_>, app: &Application, stage: &Stage, depth: &Depth) -> Result<()> {
@@ -104,7 +112,8 @@ fn write(json: &mut Json<'_>, app: &Application, stage: &Stage, depth: &Depth) -
         json.key("tasks").object(|json| {
             tasks::matching(tasks, &depth.task_status).into_iter().try_for_each(|position| {
                 let task = tasks.get(position);
-                json.send().map(|()| json.text_key(&task.id.to_string()).object(|json| writer.write(json, &task)))
+                json.send()
+                    .map(|()| json.text_key(&task.id.to_string()).object(|json| writer.write(json, &task)))
             })
         })?;
         json.key("executorSummary").object(|json| {

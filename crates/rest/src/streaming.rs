@@ -44,11 +44,14 @@ fn write(json: &mut Json<'_>, query: &StreamingQuery) {
     json.put("id", &query.id);
     json.put("runId", &query.run_id);
     json.maybe("name", query.name.as_ref());
-    json.put("status", match (query.terminated, &query.error) {
-        (false, _) => "RUNNING",
-        (true, None) => "FINISHED",
-        (true, Some(_)) => "FAILED",
-    });
+    json.put(
+        "status",
+        match (query.terminated, &query.error) {
+            (false, _) => "RUNNING",
+            (true, None) => "FINISHED",
+            (true, Some(_)) => "FAILED",
+        },
+    );
     json.date("startTime", query.started);
     json.maybe("errorMessage", query.error.as_ref());
     json.put("sources", &query.sources);

@@ -13,7 +13,8 @@ pub fn of_tasks(request: &Request, opened: &Opened) -> Result<Reply> {
     let fractions = params::quantiles(request, &[0.05, 0.25, 0.5, 0.75, 0.95])?;
     json::about(opened, move |json, app| {
         let tasks = app.stage(key).map(|stage| app.tasks_in_spark(stage)).transpose()?.unwrap_or_default();
-        let none = || Error::not_found(format!("No tasks reported metrics for {} / {} yet.", key.id, key.attempt));
+        let none =
+            || Error::not_found(format!("No tasks reported metrics for {} / {} yet.", key.id, key.attempt));
         let summary = TaskSummary::new(&tasks, &fractions).ok_or_else(none)?;
         json.object(|json| summary.write(json));
         Ok(())
@@ -43,7 +44,10 @@ fn write_executors(json: &mut Json<'_>, executors: &[ExecutorWork], fractions: &
     }
     json.key("peakMemoryMetrics").object(|json| {
         for (at, name) in PEAK_NAMES.into_iter().enumerate() {
-            json.put(name, spread(executors.iter().filter_map(|share| Some(share.peaks.as_ref()?[at])).collect()));
+            json.put(
+                name,
+                spread(executors.iter().filter_map(|share| Some(share.peaks.as_ref()?[at])).collect()),
+            );
         }
     });
 }
@@ -57,14 +61,18 @@ impl<'a> TaskSummary<'a> {
     fn new(tasks: &Tasks, fractions: &'a [f64]) -> Option<Self> {
         let timings = [Column::Duration, Column::GettingResultTime, Column::SchedulerDelay];
         let sums = [Column::ShuffleReadBytes, Column::ShuffleReadBlocks];
-        let columns: Vec<_> = timings.into_iter().chain(sums).chain(Metric::ALL.map(Column::Metric)).collect();
-        let mut by_column: Vec<_> = columns.iter().copied().zip(tasks.quantiles(&columns, fractions)?).collect();
+        let columns: Vec<_> =
+            timings.into_iter().chain(sums).chain(Metric::ALL.map(Column::Metric)).collect();
+        let mut by_column: Vec<_> =
+            columns.iter().copied().zip(tasks.quantiles(&columns, fractions)?).collect();
         // Spark's mistake: for the timings it ranks failed tasks too, yet counts only the successful ones.
         let successful = tasks.with_status(|status| status == TaskStatus::Success).len();
-        for (column, values) in by_column.iter_mut().take(timings.len()).filter(|_| successful < tasks.len()) {
+        for (column, values) in by_column.iter_mut().take(timings.len()).filter(|_| successful < tasks.len())
+        {
             let all = tasks.column(*column);
             let ranked = tasks.with_status(|status| *column == Column::Duration || status.has_ended());
-            let mut ranked: Vec<_> = ranked.into_iter().map(|at| all[at]).filter(|&value| value >= 0).collect();
+            let mut ranked: Vec<_> =
+                ranked.into_iter().map(|at| all[at]).filter(|&value| value >= 0).collect();
             if successful < ranked.len() {
                 ranked.select_nth_unstable(successful);
                 *values = model::quantiles(&mut ranked[..successful], fractions);
@@ -74,7 +82,10 @@ impl<'a> TaskSummary<'a> {
     }
 
     fn put(&self, json: &mut Json<'_>, name: &'static str, wanted: Column) {
-        json.maybe(name, self.by_column.iter().find(|(column, _)| *column == wanted).map(|(_, all)| as_doubles(all)));
+        json.maybe(
+            name,
+            self.by_column.iter().find(|(column, _)| *column == wanted).map(|(_, all)| as_doubles(all)),
+        );
     }
 
     fn put_metrics(&self, json: &mut Json<'_>, named: &[(&'static str, Metric)]) {
@@ -101,7 +112,10 @@ impl<'a> TaskSummary<'a> {
             json.key("shufflePushReadMetricsDist").object(|json| self.put_metrics(json, &PUSH_METRICS));
         });
         json.key("shuffleWriteMetrics").object(|json| {
-            self.put_metrics(json, &[("writeBytes", ShuffleWriteBytes), ("writeRecords", ShuffleWriteRecords)]);
+            self.put_metrics(
+                json,
+                &[("writeBytes", ShuffleWriteBytes), ("writeRecords", ShuffleWriteRecords)],
+            );
             self.put_metrics(json, &[("writeTime", ShuffleWriteTime)]);
         });
     }

@@ -21,7 +21,8 @@ pub const LEADING_METRICS: [(&str, Metric); 10] = [
     ("diskBytesSpilled", Metric::DiskSpilled),
     ("peakExecutionMemory", Metric::PeakExecutionMemory),
 ];
-pub const INPUT_METRICS: [(&str, Metric); 2] = [("bytesRead", Metric::InputBytes), ("recordsRead", Metric::InputRecords)];
+pub const INPUT_METRICS: [(&str, Metric); 2] =
+    [("bytesRead", Metric::InputBytes), ("recordsRead", Metric::InputRecords)];
 pub const OUTPUT_METRICS: [(&str, Metric); 2] =
     [("bytesWritten", Metric::OutputBytes), ("recordsWritten", Metric::OutputRecords)];
 pub const FETCH_METRICS: [(&str, Metric); 5] = [
@@ -124,7 +125,9 @@ impl<'a> TaskWriter<'a> {
             json.key("taskMetrics").object(|json| write_metrics(json, &task.metrics));
         }
         let logs = self.logs_by_executor.entry(task.executor).or_insert_with(|| {
-            app.executor(app.text(task.executor)).map(|one| one.logs_under(self.log_template)).unwrap_or_default()
+            app.executor(app.text(task.executor))
+                .map(|one| one.logs_under(self.log_template))
+                .unwrap_or_default()
         });
         json.pairs("executorLogs", logs);
         json.put("schedulerDelay", task.scheduler_delay());
