@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use model::Summary;
+use retention::Figures;
+
+use crate::LogFile;
 
 /// A place that was given to the server.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,13 +19,18 @@ pub struct Directory {
 /// One log, which is one attempt of an application.
 #[derive(Clone, Debug)]
 pub struct Entry {
+    /// Names the log in the catalog and the store.
+    pub key: u64,
     /// The application's id in addresses. It is `summary.id`, unless this [is a copy](Self::is_copy).
     pub id: String,
     /// Its `totals` are there once the log has been indexed.
     pub summary: Summary,
     pub directory: Arc<Directory>,
-    /// Changes whenever the log does.
-    pub version: u64,
+    pub log: LogFile,
+    /// What Spark would lose under the server's retention settings, once the log has been indexed.
+    pub figures: Option<Figures>,
+    /// Whether the totals and figures are of the log as it is now. Those of a growing log lag behind.
+    pub is_indexed: bool,
 }
 
 impl Entry {

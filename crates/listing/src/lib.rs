@@ -3,11 +3,14 @@
 
 mod access;
 mod entry;
+mod log_file;
 
 use std::sync::Arc;
 
 pub use access::{Admins, Viewer};
 pub use entry::{Attempts, Directory, Entry};
+pub use log_file::LogFile;
+use serde::{Deserialize, Serialize};
 
 /// All of the directories at one moment.
 #[derive(Clone, Debug, Default)]
@@ -23,10 +26,22 @@ pub struct Snapshot {
 }
 
 /// A file or folder that gives no application.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PassedOver {
     pub location: String,
+    /// The rest of a sentence that begins with the location, such as "is empty".
     pub reason: String,
+    /// The reason's name for programs.
+    pub slug: String,
+    /// Whether a log may have been lost here, as opposed to something else lying beside the logs.
+    pub is_fault: bool,
+}
+
+impl From<&logs::PassedOver> for PassedOver {
+    fn from(logs::PassedOver { address, reason }: &logs::PassedOver) -> Self {
+        let slug = reason.slug().to_owned();
+        Self { location: address.clone(), reason: reason.to_string(), slug, is_fault: reason.is_fault() }
+    }
 }
 
 /// A directory that cannot be listed. Its applications stay as they were last seen.

@@ -54,3 +54,9 @@ impl From<model::Damaged> for Error {
         Self::internal(cause)
     }
 }
+
+impl From<logs::Error> for Error {
+    fn from(cause: logs::Error) -> Self {
+        Self::new(503, cause.to_string())
+    }
+}

@@ -11,7 +11,7 @@ mod route;
 mod scope;
 
 pub use error::{Error, Result};
-pub use listing::{Attempts, Directory, Entry, Outage, PassedOver, Progress, Snapshot};
+pub use listing::{Attempts, Directory, Entry, LogFile, Outage, PassedOver, Progress, Snapshot};
 pub use query::Query;
 pub use reply::{Body, Reply, Writer};
 pub use request::{Request, Site, encode};
