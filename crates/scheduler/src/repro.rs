@@ -5,6 +5,7 @@
 //! Spark's retention depends on the job and stage events, in order, and on how their times compare. Of tasks
 //! it depends only on whether a stage has any, and on those that run while their stage does not. So of the
 //! tasks that start and end between a stage's submission and its completion, the first and the last stay.
+//! RDDs decide nothing, and are most of the text: each stage keeps its last, so that its edges are drawn.
 
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
@@ -13,7 +14,8 @@ use std::path::Path;
 
 use events::{
     ApplicationEnd, ApplicationStart, EndReason, EnvironmentUpdate, Event, Exception, JobEnd, JobResult,
-    JobStart, LogStart, RddInfo, StageCompleted, StageInfo, StageSubmitted, TaskEnd, TaskInfo, TaskStart,
+    JobStart, LogStart, RddInfo, StageCompleted, StageInfo, StageSubmitted, StorageLevel, TaskEnd, TaskInfo,
+    TaskStart,
 };
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -36,6 +38,8 @@ pub struct Repro {
     /// Added to every time, so that the log does not say when the application ran.
     shift: Option<i64>,
     open: FxHashMap<Attempt, OpenStage>,
+    /// By stage id.
+    last_rdds: FxHashMap<u32, u32>,
 }
 
 /// A stage attempt that was submitted and has not completed.
@@ -53,6 +57,9 @@ impl Repro {
 
     pub fn add(&mut self, event: &Event) {
         self.position += 1;
+        if let Event::JobStart(JobStart { stages: Some(stages), .. }) = event {
+            self.last_rdds.extend(stages.iter().filter_map(|stage| Some((stage.id, stage.rdds.first()?.id))));
+        }
         let reduced = self.reduce(event);
         self.kept.extend(reduced.map(|event| (self.position, event)));
     }
@@ -174,21 +181,21 @@ impl Repro {
     }
 
     fn stage(&mut self, stage: &StageInfo) -> StageInfo<'static> {
-        let rdd = |rdd: &RddInfo| RddInfo {
+        let parents = stage.parent_ids.iter().filter_map(|parent| self.last_rdds.get(parent).copied());
+        let last = stage.rdds.first().map(|rdd| RddInfo {
             id: rdd.id,
             name: ANY.into(),
-            parent_ids: rdd.parent_ids.clone(),
-            storage_level: rdd.storage_level.clone(),
-            barrier: rdd.barrier,
+            parent_ids: rdd.parent_ids.as_ref().map(|_| parents.collect()),
+            storage_level: StorageLevel { replication: 1, ..StorageLevel::default() },
             partitions: rdd.partitions,
             ..RddInfo::default()
-        };
+        });
         StageInfo {
             id: stage.id,
             attempt: stage.attempt,
             name: ANY.into(),
             task_count: stage.task_count,
-            rdds: stage.rdds.iter().map(rdd).collect(),
+            rdds: last.into_iter().collect(),
             parent_ids: stage.parent_ids.clone(),
             submitted: stage.submitted.map(|time| self.time(time)),
             completed: stage.completed.map(|time| self.time(time)),

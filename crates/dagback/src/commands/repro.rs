@@ -11,8 +11,8 @@ use crate::input::Input;
 
 /// Reduce a log to a small one that loses the same DAGs, and is safe to attach to a bug report
 ///
-/// It keeps the jobs, the stages, their RDD graphs and the order of events. It drops every name, call site,
-/// message, query, host, setting and metric, and nearly all tasks.
+/// It keeps the jobs, the stages, the edges between stages and the order of events. It drops every name,
+/// call site, message, query, host, setting and metric, and nearly all tasks and RDDs.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   dagback repro fixtures/logs/mixed-2.2.3.zstd -o target/repro

@@ -2,6 +2,7 @@
 
 mod division;
 mod real_logs;
+mod repro;
 mod scheduling;
 mod support;
 mod workloads;

@@ -127,3 +127,8 @@ pub fn write_log(program: Program, seed: u64, folder: &Path) -> (PathBuf, Summar
     let summary = simulate(program, seed, &mut |event| log.write(event)).unwrap();
     (log.close().unwrap(), summary)
 }
+
+/// A folder of your own logs, for the tests on real logs to check as well.
+pub fn more_logs() -> Option<PathBuf> {
+    std::env::var_os("DAGBACK_MORE_LOGS").map(PathBuf::from)
+}
