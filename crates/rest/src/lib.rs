@@ -11,6 +11,7 @@ mod executors;
 mod jobs;
 mod json;
 mod params;
+mod retention;
 mod sql;
 mod stages;
 mod storage;
@@ -55,6 +56,12 @@ pub const ROUTES: &[Route] = &[
     under_application!("/streaming/receivers", streaming::no_listener),
     under_application!("/streaming/batches", streaming::no_listener),
     // Ours.
+    Route::listing("/api/v1/retention", retention::fleet),
+    Route::listing("/api/v1/retention/why", retention::why_by_address),
+    under_application!("/retention", retention::report),
+    under_application!("/retention/why", retention::why),
+    under_application!("/retention/compare", retention::compare),
+    under_application!("/retention/charts", retention::charts),
     under_application!("/sql/{execution}/metrics", sql::metrics),
     under_application!("/streaming-queries", streaming::queries),
     under_application!("/streaming-queries/{run}", streaming::query),

@@ -1,10 +1,11 @@
 //! What to know beside an answer: where the log is not what Spark would read, and which settings do nothing.
 
+use model::format::{count, counted};
 use model::{Anomaly, AnomalyKind, Application};
 
 use crate::scenario::{Spark, TRIED_IN_VAIN, log_version, own_limit};
 use crate::simulate::Simulator;
-use crate::words::{count, list, number};
+use crate::words::list;
 use crate::{Limit, Scenario, Ui, Version};
 
 /// The subject of a sentence.
@@ -19,7 +20,7 @@ pub fn name_of(version: Version, ui: Ui) -> String {
 pub fn place(anomaly: &Anomaly) -> String {
     match anomaly.line {
         0 => anomaly.file.clone(),
-        line => format!("line {} of {}", number(line), anomaly.file),
+        line => format!("line {} of {}", count(line), anomaly.file),
     }
 }
 
@@ -29,7 +30,7 @@ pub fn about_the_log(application: &Application, simulator: &Simulator) -> Vec<St
     let mut damage = application.anomalies.iter().filter(|anomaly| anomaly.kind.is_damage());
     if let Some(first) = damage.next() {
         let more = damage.fold(first.count - 1, |sum, anomaly| sum + anomaly.count);
-        let more = if more == 0 { String::new() } else { format!(", and {}", count(more, "more fault")) };
+        let more = if more == 0 { String::new() } else { format!(", and {}", counted(more, "more fault")) };
         let refusal = if ui == Ui::History && refusal(application).is_some() {
             " Spark itself would not load it."
         } else {
@@ -72,8 +73,8 @@ pub fn about_the_log(application: &Application, simulator: &Simulator) -> Vec<St
         notes.push(format!(
             "Spark {version} skips lines over {} bytes, and the log's longest has {}. This answer leaves out the job \
              starts on such lines, but no other event.",
-            number(max_line_bytes),
-            number(source.longest_line)
+            count(max_line_bytes),
+            count(source.longest_line)
         ));
     }
     notes

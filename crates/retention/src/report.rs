@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use model::format::{count, counted};
 use model::{Application, StageKey};
 use serde::{Serialize, Serializer};
 
 use crate::simulate::{Outcome, Simulator};
-use crate::words::{count, number};
 use crate::{Error, Limit, Limits, Scenario, Shown, Totals, Ui, Version, caveats};
 
 #[derive(Debug, Serialize)]
@@ -82,11 +82,11 @@ impl Report {
     pub fn headline(&self) -> String {
         let who = caveats::name_of(self.spark, self.ui);
         let (dags, about) = (self.totals.dags, if self.estimate { "about " } else { "" });
-        let all = count(dags.kept + dags.lost, "job DAG");
+        let all = counted(dags.kept + dags.lost, "job DAG");
         match dags.lost {
             0 if !self.totals.loses_anything() => format!("{who} loses nothing: it draws {all}."),
             0 => format!("{who} draws {all} and loses none, but it does lose other things."),
-            lost => format!("{who} loses {about}{} of {all}.", number(lost)),
+            lost => format!("{who} loses {about}{} of {all}.", count(lost)),
         }
     }
 

@@ -75,7 +75,7 @@ impl Scenario {
     }
 
     /// A history server's settings say nothing of a driver's own UI, so that starts from none.
-    pub(crate) fn for_ui(&self, ui: Ui) -> Self {
+    pub fn for_ui(&self, ui: Ui) -> Self {
         if ui == self.ui { self.clone() } else { Self { version: self.version, ui, ..Self::default() } }
     }
 
@@ -123,7 +123,8 @@ impl Scenario {
         Spark { version, ui: self.ui, max_line_bytes }
     }
 
-    pub(crate) fn limits(&self, application: &Application) -> Limits {
+    /// The value of each limit that applies to this application.
+    pub fn limits(&self, application: &Application) -> Limits {
         let mut limits = Limits::default();
         for limit in Limit::ALL {
             let own = own_limit(application, limit).filter(|_| self.ui == Ui::Live);

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use model::Summary;
+use model::format::count;
 
-use crate::words::{number, ranges};
+use crate::words::ranges;
 use crate::{Compared, Count, Limit, Ui};
 
 /// A header and its rows. A column that would say nothing is left out.
@@ -33,24 +34,31 @@ pub fn comparison_table(compared: &[Compared], is_sum: bool) -> (Vec<String>, Ve
         ("Tasks", |row| row.totals.tasks),
         ("Queries", |row| row.totals.queries),
     ];
-    for (name, count) in
-        counts.into_iter().filter(|(_, count)| compared.iter().any(|row| count(row) != Count::default()))
+    for (name, of) in
+        counts.into_iter().filter(|(_, of)| compared.iter().any(|row| of(row) != Count::default()))
     {
-        add(name, &|row| Some(number(count(row).kept)));
-        add("lost", &|row| Some(number(count(row).lost)));
+        add(name, &|row| Some(count(of(row).kept)));
+        add("lost", &|row| Some(count(of(row).lost)));
     }
-    add("Rows held", &|row| Some(number(row.totals.rows)));
-    add("Apps that lose DAGs", &|row| is_sum.then(|| number(row.applications_with_loss)));
+    add("Rows held", &|row| Some(count(row.totals.rows)));
+    add("Apps that lose DAGs", &|row| is_sum.then(|| count(row.applications_with_loss)));
     add("Jobs that differ from the first row", &|row| {
         let changes = [("gains", &row.jobs_gained), ("loses", &row.jobs_lost)]
             .into_iter()
             .filter(|it| !it.1.is_empty());
-        let changes: Vec<_> = changes.map(|(verb, jobs)| format!("{verb} {}", ranges(jobs, 2))).collect();
+        let changes: Vec<_> = changes.map(|(verb, jobs)| format!("{verb} {}", some_of(jobs))).collect();
         (!changes.is_empty()).then(|| changes.join("; "))
     });
     let rows =
         (0..compared.len()).map(|at| columns.iter().map(|column| column.1[at].clone()).collect()).collect();
     (columns.into_iter().map(|column| column.0).collect(), rows)
+}
+
+/// The ids if they are quickly said, and otherwise how many there are.
+fn some_of(jobs: &[u32]) -> String {
+    Some(ranges(jobs))
+        .filter(|ids| ids.len() <= 28)
+        .unwrap_or_else(|| format!("{}, from job {}", count(jobs.len()), jobs[0]))
 }
 
 /// One row for each application and scenario.

@@ -7,6 +7,7 @@ mod error;
 mod query;
 mod reply;
 mod request;
+mod retention;
 mod route;
 mod scope;
 

@@ -2,6 +2,7 @@
 //!
 //! - [`tools`] finds or installs a program.
 //! - [`spark`] runs real Apache Spark, the reference for what dagback must answer.
+//! - [`survivors`] records which DAGs a real history server keeps.
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
 //! - [`served`] runs `dagback serve` and asks it questions.
 
@@ -10,6 +11,7 @@ pub mod outside;
 pub mod process;
 pub mod served;
 pub mod spark;
+pub mod survivors;
 pub mod tools;
 
 use std::path::{Path, PathBuf};

@@ -16,6 +16,11 @@ enum Chore {
         /// Run only the tests whose name holds this
         filter: Option<String>,
     },
+    /// Record again what real history servers keep, in fixtures/survivors
+    Survivors {
+        /// The files to record [default: all]
+        files: Vec<PathBuf>,
+    },
     /// Have real Spark write an event log
     SparkLog {
         /// Such as 4.3.0
@@ -35,6 +40,7 @@ enum Chore {
 fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Outside { filter } => xtask::outside::run(filter.as_deref()),
+        Chore::Survivors { files } => xtask::survivors::record(&files),
         Chore::SparkLog { version, workload, out, conf } => {
             Spark::fetch(&version)?.run_workload(&borrowed(&workload), &out, &borrowed(&conf))
         }

@@ -18,6 +18,7 @@ const NEEDS: &[Need] = &[
     ("clients", || Spark::fetch("4.3.0").map(drop)),
     ("live_spark", || Spark::fetch("4.3.0").map(drop)),
     ("proxy", || tools::debian("nginx", "nginx").map(drop)),
+    ("retention_on_spark", || Spark::fetch("4.3.0").map(drop)),
     ("scheduler_on_spark", || Spark::fetch("2.2.3").and(Spark::fetch("4.3.0")).map(drop)),
 ];
 

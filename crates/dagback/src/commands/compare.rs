@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use logs::Log;
 use model::Application;
+use model::format::{count, counted};
 use model::text::for_terminal;
-use retention::words::{count, number};
 use retention::{Compared, ComparisonCsv, Figures, Fleet, Limit, Scenario};
 use serde::Serialize;
 
@@ -62,10 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     } else if csv_is_all {
         comparison.notes.iter().for_each(|note| eprintln!("dagback: {}", for_terminal(note)));
     } else {
-        print(
-            &comparison,
-            logs.len() > 1 || args.paths.iter().any(|path| path.trim_end_matches('/') != logs[0].address()),
-        )?;
+        print(&comparison)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -118,24 +115,24 @@ fn compare(
     progress.finish_and_clear();
     ensure!(!figures.is_empty(), "{}", notes.concat());
     if incomplete > 0 {
-        let logs = count(incomplete, "damaged or compacted log");
+        let logs = counted(incomplete, "damaged or compacted log");
         notes.push(format!("For {logs}, this counts the events that were read. `dagback check` names them."));
     }
     Ok(Comparison { scenarios: sums, fleet: Fleet::new(figures, |named| named), notes })
 }
 
-fn print(comparison: &Comparison, is_fleet: bool) -> io::Result<()> {
+fn print(comparison: &Comparison) -> io::Result<()> {
     let mut out = io::stdout().lock();
     let fleet = &comparison.fleet;
     let (header, rows) = retention::comparison_table(&comparison.scenarios, fleet.applications > 1);
     writeln!(out, "{}", table(header, rows))?;
-    if is_fleet {
-        let all = count(fleet.applications as u64, "application");
+    if fleet.applications > 1 {
+        let all = counted(fleet.applications, "application");
         writeln!(out, "\nTo keep every DAG of this share of the {all}:\n")?;
         let header = ["Share", "Applications", Limit::Stages.key(), Limit::Jobs.key()];
         let rows = fleet.coverage.iter().map(|row| {
             let [stages, jobs] = [Limit::Stages, Limit::Jobs].map(|limit| row.settings[&limit].to_string());
-            vec![format!("{}%", row.percent), number(row.applications as u64), stages, jobs]
+            vec![format!("{}%", row.percent), count(row.applications), stages, jobs]
         });
         writeln!(out, "{}", table(header.map(String::from).into(), rows.collect()))?;
 
@@ -143,7 +140,7 @@ fn print(comparison: &Comparison, is_fleet: bool) -> io::Result<()> {
         let header = ["Application", "Stages needed", "Jobs needed", "DAGs", "Lost", "Log"];
         let rows = fleet.worst.iter().map(|worst| {
             let Figures { dags, lost_dags, safe_stages, safe_jobs } = worst.figures;
-            let [stages, jobs, dags, lost] = [safe_stages, safe_jobs, dags, lost_dags].map(number);
+            let [stages, jobs, dags, lost] = [safe_stages, safe_jobs, dags, lost_dags].map(count);
             vec![
                 worst.application.application.clone(),
                 stages,

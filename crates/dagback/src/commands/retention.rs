@@ -2,8 +2,9 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
+use model::format::{count, counted};
 use model::text::for_terminal;
-use retention::words::{count, number, ranges};
+use retention::words::ranges;
 use retention::{Limit, Report, Ui};
 
 use super::scenario::{Flags, paragraph, print_json, table};
@@ -38,12 +39,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn print(report: &Report) -> io::Result<()> {
     let mut out = io::stdout().lock();
     writeln!(out, "{}: {}\n", for_terminal(&report.application), report.headline())?;
-    let rows = report.totals.counts().into_iter().filter(|(.., count)| count.kept + count.lost > 0);
-    let rows = rows.map(|(name, limit, count)| {
+    let rows = report.totals.counts().into_iter().filter(|(.., rows)| rows.kept + rows.lost > 0);
+    let rows = rows.map(|(name, limit, rows)| {
         let limit = limit.filter(|limit| report.safe.contains_key(limit));
         let limit =
             limit.map_or_else(String::new, |limit| format!("{}={}", limit.key(), report.settings[limit]));
-        vec![name.to_owned(), number(count.kept), number(count.lost), limit]
+        vec![name.to_owned(), count(rows.kept), count(rows.lost), limit]
     });
     writeln!(out, "{}\n", table(["", "Kept", "Lost", "Limit"].map(String::from).into(), rows.collect()))?;
     if report.totals.pruned_graphs > 0 {
@@ -51,11 +52,11 @@ fn print(report: &Report) -> io::Result<()> {
             out,
             "{} prunes {}.\n",
             Limit::RootRdds.key(),
-            count(report.totals.pruned_graphs, "stage graph")
+            counted(report.totals.pruned_graphs, "stage graph")
         )?;
     }
     if let Some(first) = report.lost_dags.first() {
-        let jobs = format!("{}. `dagback why` with --job {first} says why.", ranges(&report.lost_dags, 8));
+        let jobs = format!("{}. `dagback why` with --job {first} says why.", ranges(&report.lost_dags));
         writeln!(out, "{}\n", paragraph("Jobs that lose their DAG: ", &jobs))?;
     }
     let place = match report.ui {

@@ -114,7 +114,10 @@ impl Rows<'_> {
                 let queue = if failed { Counted::FailedStages } else { Counted::CompletedStages };
                 self.append(queue, state.attempt, at);
             }
-            Step::Tasks { attempt, .. } => self.pages.attempt_rows[attempt as usize] = true,
+            // Attempt -1 is how a driver says that it has forgotten the stage. No page lists it.
+            Step::Tasks { attempt, .. } => {
+                self.pages.attempt_rows[attempt as usize] = self.index.key(attempt).attempt != u32::MAX;
+            }
         }
     }
 

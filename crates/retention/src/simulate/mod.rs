@@ -128,7 +128,8 @@ impl<'t> Simulator<'t> {
         }
     }
 
-    fn kept_tasks(&self, pages: &Pages, limit: u32) -> Vec<u32> {
+    /// For each of the trace's task logs.
+    pub fn kept_tasks(&self, pages: &Pages, limit: u32) -> Vec<u32> {
         let wipes = self.wipes(pages);
         let kept = |log: &TaskLog| match wipes.get(&log.attempt) {
             _ if !pages.attempt_rows[log.attempt as usize] => 0,

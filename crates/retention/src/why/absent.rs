@@ -1,12 +1,13 @@
 //! The events that the DAG needs never reach Spark's UI. No retention limit is to blame.
 
+use model::format::{count, counted};
 use model::{AnomalyKind, Application};
 
 use super::case::Case;
 use super::{Cause, Finding, Subject};
 use crate::caveats::{place, refusal};
 use crate::scenario::{MAX_LINE_LENGTH, log_version};
-use crate::words::{count, number, ranges};
+use crate::words::ranges;
 use crate::{Error, Shown, Ui};
 
 pub const EXCLUDED_PATTERNS: &str = "spark.eventLog.excludedPatterns";
@@ -118,8 +119,8 @@ fn too_long(case: &Case) -> Option<Finding> {
     let reason = format!(
         "The job start that has its graph is a line of {} bytes. Spark skips any line over {MAX_LINE_LENGTH}, which is {} \
          bytes, and says so only in its own log.",
-        number(bytes),
-        number(max)
+        count(bytes),
+        count(max)
     );
     Some(Finding::certain(Cause::LineTooLong, reason))
 }
@@ -156,7 +157,7 @@ fn dropped(case: &Case, lacks: &str) -> Finding {
     let queue = "Most likely the driver's listener queue was full, and dropped events.";
     match first {
         Some(first) => {
-            let signs = count(signs, "sign");
+            let signs = counted(signs, "sign");
             Finding::likely(
                 Cause::DroppedEvents,
                 format!("{lacks}. It has {signs} of missing events, the first at {}. {queue}", place(first)),
@@ -191,10 +192,7 @@ fn not_found(application: &Application, subject: Subject) -> Error {
         },
     };
     ids.dedup();
-    let known = if ids.is_empty() {
-        format!("it has no {kind}")
-    } else {
-        format!("its {kind} are {}", ranges(&ids, 5))
-    };
+    let known =
+        if ids.is_empty() { format!("it has no {kind}") } else { format!("its {kind} are {}", ranges(&ids)) };
     Error::NotFound(format!("{} has no {subject}: {known}", application.summary.id))
 }

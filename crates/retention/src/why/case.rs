@@ -1,12 +1,12 @@
 //! One job or stage under one scenario, and what Spark's page says of it.
 
+use model::format::{count, counted};
 use model::trace::Step;
 use model::{Anomaly, AnomalyKind, Application, Stage, StageKey};
 
 use super::Subject;
 use crate::simulate::{Pages, Simulator, Target};
-use crate::words::{count, number};
-use crate::{Limits, Scenario, Shown, caveats};
+use crate::{Limit, Limits, Scenario, Shown, caveats};
 
 pub struct Case<'a> {
     pub application: &'a Application,
@@ -99,17 +99,30 @@ impl<'a> Case<'a> {
         caveats::name_of(self.simulator.spark.version, self.simulator.spark.ui)
     }
 
+    /// From 3.0, a stage's page fails if the row counts tasks and none of them is stored.
+    fn page_fails(&self) -> bool {
+        let kept = self.simulator.kept_tasks(&self.pages, self.limits[Limit::Tasks]);
+        let mut logs = self.simulator.index.trace.tasks.iter().zip(kept);
+        self.simulator.spark.version.at_least(3, 0, 0)
+            && logs.any(|(log, kept)| kept == 0 && self.target == Some(Target::Attempt(log.attempt)))
+    }
+
     pub fn page_in_words(&self) -> String {
         let (who, subject) = (self.who(), self.subject);
         let in_place = |words: &str| format!("{who} shows \"{words}\" in place of {subject}'s DAG.");
         let has_store = self.simulator.spark.version.has_status_store();
         match (self.shown(), subject) {
+            (Shown::NoDag, Subject::Stage { .. }) if self.page_fails() => {
+                format!(
+                    "{who} answers HTTP 400 for {subject}'s page: it has the stage's row, but neither tasks nor graph."
+                )
+            }
             (Shown::Dag, _) => format!("{who} draws {subject}'s DAG."),
             (Shown::PartialDag, _) => {
                 let drawn =
                     self.stages().filter(|&stage| self.pages.has_graph(&self.simulator.index, stage)).count();
-                let all = count(self.stages().count() as u64, "stage");
-                format!("{who} draws only {} of {subject}'s {all}, with no message.", number(drawn as u64))
+                let all = counted(self.stages().count(), "stage");
+                format!("{who} draws only {} of {subject}'s {all}, with no message.", count(drawn))
             }
             (Shown::NoTasks, _) => {
                 format!("{who} shows \"No tasks have started yet\" for {subject}, and no DAG.")

@@ -1,5 +1,6 @@
 //! A limit took the DAG: which limit, at which event, and by what chain.
 
+use model::format::{count, counted};
 use model::trace::Step;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -7,7 +8,6 @@ use serde::Serialize;
 use super::case::Case;
 use super::{Cause, Finding};
 use crate::simulate::{Cleanup, Counted, Item, Target};
-use crate::words::{count, number};
 use crate::{Limit, Shown};
 
 /// A longer chain is told by its ends.
@@ -78,7 +78,7 @@ fn pruned(case: &Case) -> Option<Finding> {
          comes only from those.",
         Limit::RootRdds.key(),
         stage.id,
-        count(stage.root_rdds, "RDD")
+        counted(stage.root_rdds, "RDD")
     );
     let shows = format!("{} draws {}'s DAG with RDDs missing, and no message.", case.who(), case.subject);
     Some(Finding::certain(Cause::RetainedRootRdds, reason).showing(Shown::PartialDag, shows))
@@ -138,7 +138,7 @@ fn name(case: &Case, item: Item) -> String {
 }
 
 fn cleanup_in_words(evidence: &Evidence) -> String {
-    let removed = number(evidence.removed);
+    let removed = count(evidence.removed);
     let (noun, action) = match evidence.counted {
         Counted::StageRows => ("stage", format!("evicted {removed}, skipped ones first and then the oldest")),
         Counted::JobRows => ("job", format!("evicted the {removed} that had ended first")),
@@ -153,9 +153,9 @@ fn cleanup_in_words(evidence: &Evidence) -> String {
     let split = evidence.split.as_ref().map_or_else(String::new, |split| {
         format!(
             ": {} run, {} skipped and {} repeated",
-            number(split.run),
-            number(split.skipped),
-            number(split.repeated)
+            count(split.run),
+            count(split.skipped),
+            count(split.repeated)
         )
     });
     format!(
@@ -163,7 +163,7 @@ fn cleanup_in_words(evidence: &Evidence) -> String {
         evidence.setting.key(),
         evidence.limit,
         evidence.event,
-        count(evidence.count, noun)
+        counted(evidence.count, noun)
     )
 }
 

@@ -40,6 +40,15 @@ impl Subject {
         id.trim().parse().map(Self::Job).map_err(|_| bad())
     }
 
+    /// The name and value that ask for it, as a flag or in an address.
+    pub fn parameter(self) -> (&'static str, String) {
+        match self {
+            Self::Job(id) => ("job", id.to_string()),
+            Self::Stage { id, attempt: None } => ("stage", id.to_string()),
+            Self::Stage { id, attempt: Some(attempt) } => ("stage", format!("{id}.{attempt}")),
+        }
+    }
+
     /// `12`, or `12.1` for its second attempt.
     pub fn stage(text: &str) -> Result<Self, Error> {
         let bad = |_| {
@@ -138,6 +147,7 @@ pub fn why(application: &Application, scenario: &Scenario, subject: Subject) -> 
     let fix = fix::settings(&case, diagnosis.cause);
     let mut notes =
         caveats::about_the_settings(application, scenario, simulator.spark, diagnosis.shown == Shown::NoPage);
+    notes.extend(drawing::damaged_label(&case));
     notes.extend(fix::if_still_missing(&case, diagnosis.cause));
     if !matches!(diagnosis.cause, Cause::BrokenLog | Cause::CutLog | Cause::Compacted | Cause::LineTooLong) {
         notes.extend(caveats::about_the_log(application, &simulator));

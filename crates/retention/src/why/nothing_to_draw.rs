@@ -1,11 +1,11 @@
 //! The log is whole and no limit is reached, and still Spark has no DAG for the page.
 
 use model::StageStatus;
+use model::format::counted;
 
 use super::case::Case;
 use super::{Cause, Finding, Subject};
 use crate::Shown;
-use crate::words::count;
 
 pub fn find(case: &Case) -> Option<Finding> {
     let subject = case.subject;
@@ -30,7 +30,7 @@ pub fn find(case: &Case) -> Option<Finding> {
         let reason = format!(
             "The stage ran {}. Then job {job}, which shared it, listed it again, and at that job's end Spark replaced its \
              row with an empty, skipped one. {stops}",
-            count(tasks.unsigned_abs(), "task")
+            counted(tasks.unsigned_abs(), "task")
         );
         return Some(Finding::certain(Cause::OverwrittenAsSkipped, reason));
     }
