@@ -398,3 +398,13 @@ impl<'a> de::Deserializer<'a> for OpenObject<'_, 'a> {
         unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
     }
 }
+
+#[test]
+fn the_short_cut_is_taken_past_a_vendors_members() {
+    let rest = r#","Stage ID":3,"Extra":[{}],"Task Info":{"Task ID":7,"Index":0,"Launch Time":-1,"Executor ID":"a\"b",
+        "Host":"h","Locality":"ANY","Accumulables":[{"ID":1,"Update":"5"}],"Last":null}}"#;
+    let compact = rest.replace("\n        ", "");
+    let start: crate::TaskStart<'_> = rest_of_object(&compact).unwrap();
+    assert_eq!((start.stage_id, start.task.id, &*start.task.executor_id), (3, 7, "a\"b"));
+    assert_eq!(rest_of_object::<crate::TaskStart<'_>>(rest), None);
+}
