@@ -47,6 +47,11 @@ impl LogFile {
         }
     }
 
+    /// The address of the archive that holds it, or else its own.
+    pub fn outer_address(&self) -> &str {
+        self.address.split_once("!/").map_or(&self.address, |(archive, _)| archive)
+    }
+
     /// Whether a listing has shown it since the server started.
     pub fn is_confirmed(&self) -> bool {
         self.handle.get().is_some()

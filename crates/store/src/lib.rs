@@ -16,7 +16,7 @@ mod rows;
 mod shelf;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -70,11 +70,15 @@ impl Store {
         Arc::new(Draft::new(self.folder.path().to_owned()))
     }
 
+    pub fn holds(&self, edition: Edition) -> bool {
+        self.shelf.path(edition).is_dir()
+    }
+
     pub fn load(&self, edition: Edition) -> Option<(Application, Arc<dyn Pages>)> {
-        let path = self.shelf.path(edition);
-        if !path.is_dir() {
+        if !self.holds(edition) {
             return None;
         }
+        let path = self.shelf.path(edition);
         let loaded = application::read(&path, edition).inspect_err(|error| {
             tracing::warn!(folder = %path.display(), %error, "a stored application cannot be read, and is rebuilt");
         });
@@ -137,10 +141,6 @@ impl Store {
     /// Real bytes on disk, and how many applications they hold.
     pub fn usage(&self) -> (u64, usize) {
         self.shelf.usage()
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.folder.path().to_owned()
     }
 }
 

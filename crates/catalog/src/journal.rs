@@ -1,0 +1,148 @@
+//! Keeps the listing in the store, so that a restart reads no unchanged log.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use listing::{Entry, LogFile, PassedOver};
+use model::Summary;
+use parking_lot::MutexGuard;
+use retention::Figures;
+use serde::{Deserialize, Serialize};
+
+use crate::known::{ItemId, Known};
+use crate::{Catalog, count};
+
+/// Changes are gathered for at least this long, and for longer where writing them is slow.
+const PAUSE: Duration = Duration::from_millis(200);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
+/// A first scan that takes longer is stored as it goes.
+const FIRST_SCAN_PAUSE: Duration = Duration::from_secs(20);
+const ROWS_PER_LOCK: usize = 256;
+
+/// One item. This is part of the store's format.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    directory: String,
+    key: Arc<str>,
+    fingerprint: Option<u64>,
+    /// The retention limits that the figures are for.
+    limits: String,
+    /// With whether each is indexed.
+    entries: Vec<(LogFile, Summary, Option<Figures>, bool)>,
+    passed_over: Vec<Arc<PassedOver>>,
+}
+
+impl Catalog {
+    pub(crate) fn restore(&self) {
+        let (limits, mut strays) = (self.limits(), Vec::new());
+        self.store.read_rows(|row_key, row: Row| {
+            let mut known = self.known.lock();
+            let is_its = |watched: &crate::known::Watched| watched.directory.location == row.directory;
+            let Some(number) = known.watched.iter().position(is_its) else { return strays.push(row_key) };
+            let holds = row.limits == limits;
+            let entry = |(log, summary, figures, is_indexed): (LogFile, _, Option<_>, bool)| Entry {
+                key: known.key(number, &log.key),
+                id: String::new(),
+                summary,
+                directory: known.watched[number].directory.clone(),
+                log,
+                figures: figures.filter(|_| holds),
+                is_indexed: is_indexed && holds,
+            };
+            let (id, entries) = ((number, row.key), row.entries.into_iter().map(entry).collect());
+            known.set_content(&id, row.fingerprint, entries, row.passed_over);
+            known.unsaved.remove(&id);
+        });
+        if !strays.is_empty()
+            && self.store.write_rows(strays.into_iter().map(|key| (key, None::<Row>))).is_err()
+        {
+            self.known.lock().mark_all_unsaved();
+        }
+    }
+
+    pub(crate) fn keep_journal(&self) {
+        let mut known = self.known.lock();
+        known.in_hand += 1;
+        while self
+            .chores
+            .wait_while_for(&mut known, |known| known.first_scan.is_some(), FIRST_SCAN_PAUSE)
+            .timed_out()
+        {
+            self.write_journal(&mut known);
+        }
+        MutexGuard::unlocked(&mut known, || {
+            std::thread::sleep(PAUSE);
+            self.store.retain(|key| self.known.lock().register.entry(key).is_some());
+        });
+        known.in_hand -= 1;
+        loop {
+            self.chores.wait_while(&mut known, |known| known.unsaved.is_empty() && known.deleted.is_empty());
+            let began = Instant::now();
+            let is_written = self.write_journal(&mut known);
+            let pause = if is_written { PAUSE.max(10 * began.elapsed()) } else { PAUSE_AFTER_FAILURE };
+            MutexGuard::unlocked(&mut known, || std::thread::sleep(pause.min(PAUSE_AFTER_FAILURE)));
+            if !is_written {
+                known.mark_all_unsaved();
+            }
+        }
+    }
+
+    pub(crate) fn finish_journal(&self, deadline: Instant) {
+        let mut known = self.known.lock();
+        if !self.chores.wait_while_until(&mut known, |known| known.is_journal_busy, deadline).timed_out() {
+            self.write_journal(&mut known);
+        }
+    }
+
+    /// Says whether it could. The lock is let go meanwhile.
+    fn write_journal(&self, known: &mut MutexGuard<'_, Known>) -> bool {
+        let unsaved: Vec<ItemId> = mem::take(&mut known.unsaved).into_iter().collect();
+        let deleted = mem::take(&mut known.deleted);
+        known.is_journal_busy = true;
+        let written = MutexGuard::unlocked(known, || {
+            deleted.into_iter().for_each(|key| self.forget(key));
+            let limits = self.limits();
+            let rows = unsaved.chunks(ROWS_PER_LOCK).flat_map(|ids| {
+                let known = self.known.lock();
+                ids.iter().map(|id| (known.key(id.0, &id.1), row(&known, id, &limits))).collect::<Vec<_>>()
+            });
+            if unsaved.is_empty() { Ok(()) } else { self.store.write_rows(rows) }
+        });
+        known.is_journal_busy = false;
+        self.chores.notify_all();
+        if let Err(error) = &written {
+            count(&self.counters.store_failures);
+            tracing::warn!(%error, "cannot write the listing to the store; serving goes on from memory");
+        }
+        written.is_ok()
+    }
+
+    /// Drops the application of a log that was deleted, unless the log is back.
+    pub(crate) fn forget(&self, key: u64) {
+        if self.known.lock().register.entry(key).is_none() {
+            let dropped = self.work.lock().cache.remove(key);
+            drop(dropped);
+            self.store.remove(key);
+        }
+    }
+
+    fn limits(&self) -> String {
+        format!("{:?}", self.config.scenario.given_limits())
+    }
+}
+
+fn row(known: &Known, id: &ItemId, limits: &str) -> Option<Row> {
+    let item = known.items.get(id)?;
+    let entries = item.entries.iter().filter_map(|&key| known.register.entry(key));
+    Some(Row {
+        directory: known.watched[id.0].directory.location.clone(),
+        key: id.1.clone(),
+        fingerprint: item.fingerprint,
+        limits: limits.to_owned(),
+        entries: entries
+            .map(|entry| (entry.log.clone(), entry.summary.clone(), entry.figures, entry.is_indexed))
+            .collect(),
+        passed_over: item.passed_over.clone(),
+    })
+}

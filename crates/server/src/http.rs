@@ -1,0 +1,108 @@
+//! Takes requests off the sockets, on one thread, and hands each to a blocking thread.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, Method, header};
+use axum::response::Response;
+use axum::routing::get;
+use catalog::Catalog;
+use listing::Viewer;
+use tokio::sync::Semaphore;
+use web::{Query, Request, Site};
+
+use crate::answer::{Call, Target};
+use crate::identity::Identity;
+use crate::metrics::Metrics;
+use crate::routes::Table;
+use crate::settings::prefix;
+use crate::transport::{self, Outlet};
+
+pub struct Server {
+    pub catalog: Arc<Catalog>,
+    pub site: Arc<Site>,
+    /// `spark.ui.proxyBase`, which as in Spark wins over a request's header.
+    pub proxy_base: Option<String>,
+    pub identity: Option<Identity>,
+    pub table: Table,
+    pub metrics: Metrics,
+    /// How many handlers compute at once, which bounds the memory that they take.
+    pub turns: Semaphore,
+}
+
+pub fn router(server: Server) -> Router {
+    Router::new()
+        // Answered here, so that it is not behind a queue of slow requests.
+        .route("/healthz", get(async || transport::plain(200, "ok\n")))
+        .fallback(handle)
+        .with_state(Arc::new(server))
+}
+
+async fn handle(
+    State(server): State<Arc<Server>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    parts: Parts,
+) -> Response {
+    if !matches!(parts.method, Method::GET | Method::HEAD) {
+        let mut refusal =
+            transport::plain(405, "This server is read-only: only GET and HEAD are answered.\n");
+        refusal.headers_mut().insert(header::ALLOW, HeaderValue::from_static("GET, HEAD"));
+        return refusal;
+    }
+    let began = Instant::now();
+    let call = server.call(peer, &parts);
+    let label = call.target.label();
+    let (outlet, response) = Outlet::new(&parts.headers);
+    tokio::task::spawn_blocking({
+        let server = server.clone();
+        move || call.answer(&server, outlet)
+    });
+    let response =
+        response.await.unwrap_or_else(|_| transport::plain(500, "This request met a bug in dagback.\n"));
+
+    let (status, duration) = (response.status().as_u16(), began.elapsed());
+    server.metrics.note_request(label, status, duration);
+    let user = || parts.headers.get(&server.identity.as_ref()?.user_header)?.to_str().ok();
+    tracing::debug!(path = parts.uri.path(), status, microseconds = duration.as_micros() as u64, user = user(), %peer, "request");
+    response
+}
+
+impl Server {
+    fn call(&self, peer: SocketAddr, parts: &Parts) -> Call {
+        let forwarded = || prefix(parts.headers.get("x-forwarded-context")?.to_str().ok()?);
+        let prefix = self.proxy_base.clone().or_else(forwarded).unwrap_or_default();
+        // Some proxies take the prefix off, and some leave it on.
+        let sent = parts.uri.path();
+        let stripped = sent.strip_prefix(&prefix).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        let found = [stripped, Some(sent)].into_iter().flatten().find_map(|path| {
+            let own = Target::own(path).map(|target| (target, Vec::new()));
+            Some((
+                path,
+                own.or_else(|| self.table.find(path).map(|(route, found)| (Target::Route(route), found)))?,
+            ))
+        });
+        let (path, (target, captures)) =
+            found.unwrap_or((stripped.unwrap_or(sent), (Target::Unknown, Vec::new())));
+        let accept = parts.headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+        Call {
+            target,
+            viewer: self
+                .identity
+                .as_ref()
+                .map_or(Ok(Viewer::Unrestricted), |by| by.viewer(peer.ip(), &parts.headers)),
+            is_from_browser: accept.is_some_and(|accept| accept.contains("text/html")),
+            request: Request {
+                site: self.site.clone(),
+                // One leading slash, so that no link made from the path can name another host.
+                path: format!("/{}", path.trim_start_matches('/')),
+                prefix,
+                captures,
+                query: Query::parse(parts.uri.query().unwrap_or_default()),
+            },
+        }
+    }
+}
