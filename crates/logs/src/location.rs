@@ -6,12 +6,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::Error;
-use crate::storage::{Storage, local};
+use crate::storage::{self, Storage, local};
 
 /// The Spark properties that say how to reach remote storage.
 #[derive(Clone, Default)]
 pub struct StorageSettings {
-    properties: BTreeMap<String, String>,
+    pub(crate) properties: BTreeMap<String, String>,
 }
 
 impl StorageSettings {
@@ -27,7 +27,9 @@ impl StorageSettings {
 
     /// Whether a property is meant for storage.
     pub fn reads(key: &str) -> bool {
-        ["spark.hadoop.fs.", "spark.hadoop.dfs.", "spark.dagback.storage."].iter().any(|p| key.starts_with(p))
+        ["spark.hadoop.", "spark.history.kerberos.", "spark.dagback.storage."]
+            .iter()
+            .any(|start| key.starts_with(start))
     }
 }
 
@@ -46,20 +48,42 @@ pub struct Location {
 }
 
 impl Location {
-    pub fn parse(text: &str, _settings: &StorageSettings) -> Result<Location, Error> {
-        let unusable =
-            |problem: &str| Error::Unusable { address: text.to_owned(), problem: problem.to_owned() };
+    pub fn parse(text: &str, settings: &StorageSettings) -> Result<Location, Error> {
         if let Some(rest) = text.strip_prefix("file:") {
             let path = rest.strip_prefix("//localhost").or(rest.strip_prefix("//")).unwrap_or(rest);
             // Hadoop takes these URLs literally, and other programs escape them.
             let decoded = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
             return Location::local(Path::new(if Path::new(path).exists() { path } else { &decoded }));
         }
-        match text.split_once("://") {
-            Some((scheme, _)) if scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
-                Err(unusable("is on storage that this build does not read: copy the logs to a local folder"))
+        match text.split_once(":/") {
+            // One letter is a Windows drive.
+            Some((scheme, rest)) if scheme.len() > 1 && scheme.chars().all(|c| c.is_ascii_alphanumeric()) => {
+                let (authority, path) = match rest.strip_prefix('/') {
+                    Some(rest) => rest.split_once('/').unwrap_or((rest, "")),
+                    None => ("", rest),
+                };
+                Location::remote(&scheme.to_ascii_lowercase(), authority, path, settings)
             }
             _ => Location::local(Path::new(text)),
+        }
+    }
+
+    fn remote(
+        scheme: &str,
+        authority: &str,
+        path: &str,
+        settings: &StorageSettings,
+    ) -> Result<Location, Error> {
+        // An address is shown on pages, so one that holds a password is neither used nor repeated.
+        if authority.split_once('@').is_some_and(|(user, _)| user.contains(':')) || path.contains("sig=") {
+            let problem = "URL holds credentials: give them in the environment or as settings".to_owned();
+            return Err(Error::Unusable { address: format!("the {scheme}"), problem });
+        }
+        let names = path.split('/').filter(|name| !name.is_empty());
+        let address = names.fold(format!("{scheme}://{authority}"), |address, name| address + "/" + name);
+        match storage::connect(scheme, authority, settings) {
+            Ok(storage) => Ok(Location { storage, address }),
+            Err(problem) => Err(Error::Unusable { address, problem }),
         }
     }
 

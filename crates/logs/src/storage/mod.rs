@@ -1,11 +1,21 @@
 //! The one interface to every place that holds logs. Files are named by their whole address.
 
 pub mod local;
+#[cfg(feature = "remote")]
+mod remote;
 
 use std::io;
 use std::sync::Arc;
 
+#[cfg(feature = "remote")]
+pub use remote::connect;
+
 use crate::PassedOver;
+
+#[cfg(not(feature = "remote"))]
+pub fn connect(_: &str, _: &str, _: &crate::StorageSettings) -> Result<Arc<dyn Storage>, String> {
+    Err("is remote, and this dagback reads only local files: build it with `--features remote`".to_owned())
+}
 
 pub trait Storage: Send + Sync {
     /// What is at an address, if anything.
