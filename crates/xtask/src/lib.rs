@@ -3,9 +3,13 @@
 //! - [`tools`] finds or installs a program.
 //! - [`spark`] runs real Apache Spark, the reference for what dagback must answer.
 //! - [`survivors`] records which DAGs a real history server keeps.
+//! - [`answers`] records its REST answers.
+//! - [`bench`] times dagback beside it.
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
 //! - [`served`] runs `dagback serve` and asks it questions.
 
+pub mod answers;
+pub mod bench;
 pub mod net;
 pub mod outside;
 pub mod process;

@@ -21,6 +21,10 @@ enum Chore {
         /// The files to record [default: all]
         files: Vec<PathBuf>,
     },
+    /// Record again a real history server's REST answers, in fixtures/answers
+    Answers,
+    /// Time dagback beside a real Spark 4.3.0 history server (Linux only)
+    Bench(xtask::bench::Args),
     /// Have real Spark write an event log
     SparkLog {
         /// Such as 4.3.0
@@ -41,6 +45,8 @@ fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Outside { filter } => xtask::outside::run(filter.as_deref()),
         Chore::Survivors { files } => xtask::survivors::record(&files),
+        Chore::Answers => xtask::answers::record(),
+        Chore::Bench(args) => xtask::bench::bench(args),
         Chore::SparkLog { version, workload, out, conf } => {
             Spark::fetch(&version)?.run_workload(&borrowed(&workload), &out, &borrowed(&conf))
         }

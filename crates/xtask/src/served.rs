@@ -1,7 +1,6 @@
 //! A running `dagback serve`, for tests and soaks. Whatever goes wrong is a panic that says what.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -101,11 +100,8 @@ impl Server {
         eventually("dagback is idle", || (self.metric("dagback_work_pending") == 0).then_some(()));
     }
 
-    /// The most memory that the process has held, in bytes. Linux only.
     pub fn peak_memory(&self) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.pid())).expect("Linux");
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).expect("VmHWM");
-        line.trim_end_matches("kB").trim().parse::<u64>().expect("a number") * 1024
+        self.process.peak_memory()
     }
 
     /// Sends SIGTERM, and requires a clean exit.
