@@ -8,6 +8,7 @@ mod json;
 mod lineage;
 mod picture;
 mod stages;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -17,5 +18,6 @@ mod words;
 pub use drawing::Links;
 pub use ending::{Ending, Reader};
 pub use stages::{Dag, Part, Vertex};
+pub use subject::{Subject, UnknownId, find_job, find_stage};
 pub use view::View;
 pub use words::{describe_rdd, job_title};

@@ -66,7 +66,11 @@ impl<'a> Dag<'a> {
 
     /// One DAG for jobs that belong together. Adaptive execution runs each shuffle as a job of its own,
     /// which later jobs list again as skipped: here they read from the stage that did the work.
-    pub fn of_jobs(app: &'a Application, title: String, job_ids: impl IntoIterator<Item = u32>) -> Self {
+    pub(crate) fn of_jobs(
+        app: &'a Application,
+        title: String,
+        job_ids: impl IntoIterator<Item = u32>,
+    ) -> Self {
         let jobs: Vec<_> = job_ids.into_iter().filter_map(|id| app.job(id)).collect();
         let ids: BTreeSet<_> = jobs.iter().flat_map(|job| job.stage_ids.iter().copied()).collect();
         let listed: Vec<_> = ids.iter().filter_map(|&id| telling_attempt(app, id)).collect();
@@ -96,13 +100,6 @@ impl<'a> Dag<'a> {
         let title = format!("Stage {}: {}", stage.key.id, app.text(stage.name));
         let dag = Self::new(app, title, stages, None, &stand_ins);
         Self { subject: dag.stages.iter().position(|vertex| vertex.stage.key == stage.key), ..dag }
-    }
-
-    /// The DAG of a stage's given attempt, or of its last that ran.
-    pub fn of_stage_id(app: &'a Application, id: u32, attempt: Option<u32>) -> Option<Self> {
-        let stage =
-            attempt.map_or_else(|| telling_attempt(app, id), |attempt| app.stage(StageKey { id, attempt }));
-        Some(Self::of_stage(app, stage?))
     }
 
     fn new(

@@ -1,1 +1,37 @@
-//! The HTML pages.
+//! The HTML pages, at Spark's addresses. They are rendered whole on the server, and work without their
+//! one script. This crate knows nothing of axum, sled or Spark's JSON.
+//!
+//! A page is a function in [`ROUTES`] that fills [`frame`] with parts from [`ui`]. Under the content
+//! security policy there is no inline style or script: use the classes in `assets/style.css`.
+
+mod applications;
+mod assets;
+mod dags;
+mod failure;
+mod frame;
+mod job;
+mod jobs;
+mod links;
+mod problems;
+mod spark_paging;
+mod stage;
+mod stages;
+mod ui;
+mod waiting;
+
+use web::Route;
+
+pub use waiting::{error, indexing};
+
+pub const ROUTES: &[Route] = &[
+    Route::public("/static/{name}", assets::file),
+    Route::listing("/", applications::page),
+    Route::listing("/problems/", problems::directories),
+    Route::application("/history/{app}/", jobs::redirect),
+    Route::application("/history/{app}/jobs/", jobs::page),
+    Route::application("/history/{app}/jobs/job/", job::page),
+    Route::application("/history/{app}/stages/", stages::page),
+    Route::application("/history/{app}/stages/stage/", stage::page),
+    Route::application("/history/{app}/stages/pool/", stages::pool),
+    Route::application("/history/{app}/log/", problems::log),
+];

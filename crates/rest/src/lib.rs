@@ -6,6 +6,7 @@
 
 mod applications;
 mod connect;
+mod dag;
 mod environment;
 mod executors;
 mod jobs;
@@ -56,6 +57,9 @@ pub const ROUTES: &[Route] = &[
     under_application!("/streaming/receivers", streaming::no_listener),
     under_application!("/streaming/batches", streaming::no_listener),
     // Ours.
+    under_application!("/jobs/{job}/dag", dag::job),
+    under_application!("/stages/{stage}/{stage_attempt}/dag", dag::stage),
+    under_application!("/sql/{execution}/dag", dag::query),
     Route::listing("/api/v1/retention", retention::fleet),
     Route::listing("/api/v1/retention/why", retention::why_by_address),
     under_application!("/retention", retention::report),

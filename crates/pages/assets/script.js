@@ -1,0 +1,237 @@
+// Every page works without this script. It adds the theme switch, pan and zoom, and updates in place.
+"use strict";
+
+const root = document.documentElement;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+root.classList.add("scripted");
+
+// Theme. Storage may be forbidden, and the choice then lasts for one page.
+
+try {
+  if (localStorage.theme) root.dataset.theme = localStorage.theme;
+} catch {}
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  try {
+    localStorage.theme = root.dataset.theme;
+  } catch {}
+}
+
+// Graphs. Panning is plain scrolling, and zooming sets the drawing's size.
+
+const READABLE = 0.8;
+const drawing = (viewport) => viewport.firstElementChild;
+const naturalSize = (viewport) => drawing(viewport).viewBox.baseVal;
+const scaleOf = (viewport) => drawing(viewport).getAttribute("width") / naturalSize(viewport).width;
+const scaleToFitWidth = (viewport) => (viewport.clientWidth - 18) / naturalSize(viewport).width;
+
+function setScale(viewport, scale) {
+  drawing(viewport).setAttribute("width", naturalSize(viewport).width * scale);
+  drawing(viewport).setAttribute("height", naturalSize(viewport).height * scale);
+}
+
+function zoom(viewport, factor, x, y) {
+  const frame = viewport.getBoundingClientRect();
+  x ??= frame.left + frame.width / 2;
+  y ??= frame.top + frame.height / 2;
+  // Zooming out must not pull the rest of the page up from under the pointer.
+  viewport.style.minHeight = `${frame.height}px`;
+  const before = drawing(viewport).getBoundingClientRect();
+  setScale(viewport, Math.min(3, Math.max(0.01, scaleOf(viewport) * factor)));
+  const after = drawing(viewport).getBoundingClientRect();
+  viewport.scrollLeft += after.left + ((x - before.left) * after.width) / before.width - x;
+  viewport.scrollTop += after.top + ((y - before.top) * after.height) / before.height - y;
+}
+
+function fit(viewport) {
+  const scale = Math.min(1, scaleToFitWidth(viewport), (viewport.clientHeight - 18) / naturalSize(viewport).height);
+  zoom(viewport, scale / scaleOf(viewport));
+}
+
+function reveal(viewport, id) {
+  const target = id && document.getElementById(id);
+  if (!target || !viewport.contains(target)) return;
+  const [frame, box] = [viewport.getBoundingClientRect(), target.getBoundingClientRect()];
+  if (box.left < frame.left || box.right > frame.right) {
+    viewport.scrollLeft += box.left - frame.left - Math.max(0, frame.width - box.width) / 2;
+  }
+  if (box.top < frame.top || box.top + 80 > frame.bottom) viewport.scrollTop += box.top - frame.top - 40;
+}
+
+// A graph opens as wide as its frame, but never too small to read.
+function openGraph(viewport) {
+  setScale(viewport, Math.min(1, Math.max(READABLE, scaleToFitWidth(viewport))));
+  reveal(viewport, viewport.dataset.focus);
+  reveal(viewport, location.hash.slice(1));
+}
+
+const graphActions = {
+  "zoom-in": (viewport) => zoom(viewport, 1.25),
+  "zoom-out": (viewport) => zoom(viewport, 0.8),
+  fit,
+  expand: (viewport) => (document.fullscreenElement ? document.exitFullscreen() : viewport.parentElement.requestFullscreen()),
+};
+
+addEventListener("pointerdown", (down) => {
+  const viewport = down.target.closest(".viewport > svg")?.parentElement;
+  if (!viewport || down.button !== 0 || down.pointerType === "touch" || down.target.closest("a")) return;
+  const [left, top] = [viewport.scrollLeft + down.clientX, viewport.scrollTop + down.clientY];
+  viewport.setPointerCapture(down.pointerId);
+  viewport.onpointermove = (move) => viewport.scrollTo(left - move.clientX, top - move.clientY);
+  viewport.onlostpointercapture = () => (viewport.onpointermove = null);
+});
+
+addEventListener("wheel", (event) => {
+  const viewport = event.target.closest?.(".viewport");
+  if (!viewport || !(event.ctrlKey || event.metaKey)) return;
+  event.preventDefault();
+  zoom(viewport, Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 120), event.clientX, event.clientY);
+}, { passive: false });
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
+  const viewport = event.target.closest(".viewport");
+  const action = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit" }[event.key];
+  const search = document.querySelector("input[type=search]");
+  if (viewport && action) {
+    graphActions[action](viewport);
+  } else if (event.key === "/" && search) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+// Updates in place. Only the parts that changed are replaced, and the reader keeps their place.
+
+const parts = (page) => [page.querySelector(".top"), ...page.querySelector("main").children];
+const asServed = new WeakMap();
+let shownAddress = location.pathname + location.search;
+let latestRequest = 0;
+
+function replacePart(old, fresh) {
+  const pairs = (selector) => {
+    const after = all(selector, fresh);
+    return all(selector, old).map((before, index) => [before, after[index]]).filter(([, after]) => after);
+  };
+  const opened = new Set(all("details[open] > summary", old).map((summary) => summary.textContent));
+  for (const summary of all("summary", fresh)) summary.parentElement.open ||= opened.has(summary.textContent);
+  const graphs = pairs(".viewport").map(([before, after]) => [after, scaleOf(before), before.style.minHeight]);
+  const scrolls = pairs(".viewport, .scroll, .timeline, pre").map(([before, after]) => [after, before.scrollLeft, before.scrollTop]);
+  const focused = pairs("a, button, input, summary, [tabindex]").find(([before]) => before === document.activeElement);
+  if (old === document.fullscreenElement) {
+    old.replaceChildren(...fresh.childNodes);
+    asServed.set(old, asServed.get(fresh));
+  } else {
+    old.replaceWith(fresh);
+  }
+  for (const [viewport, scale, height] of graphs) {
+    setScale(viewport, scale);
+    viewport.style.minHeight = height;
+  }
+  for (const [element, left, top] of scrolls) element.scrollTo(left, top);
+  focused?.[1].focus({ preventScroll: true });
+  if (focused?.[1].type === "search") focused[1].selectionStart = focused[1].value.length;
+}
+
+function show(page) {
+  const main = document.querySelector("main");
+  const [olds, freshes] = [parts(document), parts(page)];
+  // A part is known by its id, or else by its class and how many like it come before.
+  const kind = (part) => part.id || part.className;
+  const [left, top] = [scrollX, scrollY];
+  let previous = null;
+  for (const fresh of freshes) {
+    asServed.set(fresh, fresh.outerHTML);
+    const index = olds.findIndex((old) => kind(old) === kind(fresh));
+    const [old] = index < 0 ? [] : olds.splice(index, 1);
+    if (!old) {
+      main.contains(previous) ? previous.after(fresh) : main.prepend(fresh);
+      all(".viewport", fresh).forEach(openGraph);
+    } else if (asServed.get(old) !== asServed.get(fresh)) {
+      replacePart(old, fresh);
+    }
+    previous = fresh.isConnected ? fresh : old;
+  }
+  olds.forEach((old) => old.remove());
+  scrollTo(left, top);
+  document.title = page.title;
+  main.dataset.refresh = page.querySelector("main").dataset.refresh;
+}
+
+// Gives null if another request was made in the meantime.
+async function fetchPage(address) {
+  const request = ++latestRequest;
+  const response = await fetch(address);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.querySelector("main")) throw new Error("not one of our pages");
+  return request === latestRequest ? page : null;
+}
+
+let visits = 0;
+
+async function visit(address, remember) {
+  visits++;
+  try {
+    const page = await fetchPage(address);
+    if (!page) return;
+    if (remember) history.pushState(null, "", address);
+    shownAddress = location.pathname + location.search;
+    show(page);
+    for (const viewport of all(".viewport")) reveal(viewport, location.hash.slice(1));
+    const table = document.getElementById(location.hash.slice(1));
+    if (table?.matches(".panel") && table.getBoundingClientRect().top < 0) table.scrollIntoView();
+  } catch {
+    location.assign(address);
+  } finally {
+    visits--;
+  }
+}
+
+const isTyping = () => all("input").some((input) => input.value !== input.defaultValue && input.type !== "checkbox");
+const isBusy = () => visits > 0 || isTyping() || !getSelection().isCollapsed || document.querySelector("main :active, select:focus");
+
+async function refresh() {
+  const period = () => Number(document.querySelector("main").dataset.refresh);
+  if (period() && !document.hidden && !isBusy()) {
+    // A server that is restarting is simply asked again.
+    const page = await fetchPage(location.href).catch(() => null);
+    if (page && !isBusy()) show(page);
+  }
+  setTimeout(refresh, period() || 2000);
+}
+
+addEventListener("click", (event) => {
+  const action = event.target.closest("[data-do]")?.dataset.do;
+  if (action === "theme") return switchTheme();
+  if (action) return graphActions[action](event.target.closest(".panel").querySelector(".viewport"));
+
+  // A link from inside a panel to another view of the same thing is followed in place.
+  const link = event.target.closest(".panel a[href]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  const [from, to] = [new URL(location.href), new URL(link.getAttribute("href"), location.href)];
+  const sameThing = ["id", "attempt"].every((name) => from.searchParams.get(name) === to.searchParams.get(name));
+  if (to.origin + to.pathname !== from.origin + from.pathname || !sameThing || to.search === from.search) return;
+  event.preventDefault();
+  visit(to.href, true);
+});
+
+addEventListener("submit", (event) => {
+  const address = new URL(event.target.getAttribute("action") ?? "", location.href);
+  if (address.pathname !== location.pathname) return;
+  event.preventDefault();
+  address.search = new URLSearchParams([...new FormData(event.target, event.submitter)].filter(([, value]) => value));
+  for (const input of all("input", event.target)) input.defaultValue = input.value;
+  visit(address.href, true);
+});
+
+addEventListener("popstate", () => {
+  if (shownAddress !== location.pathname + location.search) visit(location.href, false);
+});
+
+addEventListener("DOMContentLoaded", () => {
+  for (const part of parts(document)) asServed.set(part, part.outerHTML);
+  all(".viewport").forEach(openGraph);
+  setTimeout(refresh, Number(document.querySelector("main").dataset.refresh));
+});
