@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use indicatif::ProgressIterator;
 use logs::{Log, PassedOver, Reason};
 use model::Application;
+use model::format::{count, counted};
 use model::text::for_terminal;
-use retention::words::{count, number};
 use serde::Serialize;
 use server::settings::{parse_pair, server_conf};
 
@@ -179,7 +179,7 @@ fn print(report: &Report) -> io::Result<()> {
             let state = [verdict, if log.in_progress { ", in progress" } else { "" }].concat();
             let attempt = log.attempt.as_ref().map(|attempt| format!("/{attempt}")).unwrap_or_default();
             let application = log.application.clone() + &attempt;
-            vec![state, application, number(log.events), number(log.jobs as u64), short(&log.log)]
+            vec![state, application, count(log.events), count(log.jobs as u64), short(&log.log)]
         });
         writeln!(
             out,
@@ -192,7 +192,7 @@ fn print(report: &Report) -> io::Result<()> {
             let line = if finding.line > 0 { format!(":{}", finding.line) } else { String::new() };
             let grade = if finding.damage { "damage" } else { "note" };
             let place = finding.file.clone() + &line;
-            vec![grade.into(), finding.kind.into(), place, number(finding.count), finding.detail.clone()]
+            vec![grade.into(), finding.kind.into(), place, count(finding.count), finding.detail.clone()]
         });
         let findings = table(header(&["Grade", "Kind", "Where", "Count", "Detail"]), rows.collect());
         writeln!(out, "In {}:\n{findings}\n", for_terminal(&short(&log.log)))?;
@@ -204,10 +204,10 @@ fn print(report: &Report) -> io::Result<()> {
 
     let damaged = report.logs.iter().filter(|log| log.verdict == Verdict::Damaged).count() as u64;
     let (logs, files) = (report.logs.len() as u64, report.passed_over.len() as u64);
-    write!(out, "{}: {} clean, {} damaged.", count(logs, "log"), number(logs - damaged), number(damaged))?;
+    write!(out, "{}: {} clean, {} damaged.", counted(logs, "log"), count(logs - damaged), count(damaged))?;
     if files > 0 {
         let unreadable = report.passed_over.iter().filter(|file| file.unreadable).count() as u64;
-        write!(out, " {} passed over, {} unreadable.", count(files, "file"), number(unreadable))?;
+        write!(out, " {} passed over, {} unreadable.", counted(files, "file"), count(unreadable))?;
     }
     writeln!(out)?;
     out.flush()
