@@ -33,7 +33,7 @@ impl Dag<'_> {
             branches.push((format!("{}: {}", words::stage_name(vertex.stage), heading.join(" · ")), leaves));
         }
         if branches.is_empty() {
-            branches.push(("No stages: the job had no partitions to compute.".to_owned(), Vec::new()));
+            branches.push(("No stages: there was nothing to compute.".to_owned(), Vec::new()));
         }
 
         let mut text = format!("{}\n", for_terminal(&brief(&self.title)));

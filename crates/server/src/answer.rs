@@ -92,7 +92,7 @@ impl Call {
             let reply = if self.is_api() {
                 Reply::text(&error.message)
             } else {
-                crate::pages::error(&self.request, &error)
+                pages::error(&self.request, &error)
             };
             if outlet.has_started() || outlet.write(reply.with_status(error.status), &|| ()).is_err() {
                 return;
@@ -155,7 +155,7 @@ impl Attempt<'_> {
         let open = match self.server.catalog.open(&entry, self.call.patience()) {
             Ok(open) => open,
             Err(NotOpen::Indexing(progress)) => {
-                return Ok(crate::pages::indexing(request, &entry, progress)
+                return Ok(pages::indexing(request, &entry, progress)
                     .with_status(202)
                     .with_header("retry-after", "1"));
             }

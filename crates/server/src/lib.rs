@@ -7,7 +7,6 @@ mod answer;
 mod http;
 mod identity;
 mod metrics;
-mod pages;
 mod routes;
 pub mod settings;
 mod start;

@@ -8,7 +8,7 @@ const ATTEMPT: &str = "{attempt}";
 
 /// Every route that shows anything from a log is among these.
 pub fn routes() -> impl Iterator<Item = &'static Route> {
-    crate::pages::ROUTES.iter().chain(rest::ROUTES)
+    pages::ROUTES.iter().chain(rest::ROUTES)
 }
 
 pub struct Table(Vec<(Vec<&'static str>, &'static Route)>);
