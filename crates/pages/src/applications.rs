@@ -8,6 +8,8 @@ use web::{Entry, Listing, Reply, Request, Result};
 use crate::frame::{self, Refresh, Tab};
 use crate::links::Links;
 use crate::problems;
+use crate::retention::fleet::lost_dags;
+use crate::retention::why::address_form;
 use crate::ui::format::{count, counted, duration, shorten};
 use crate::ui::{Column, Finder, Table, Tone, badge, chips, clipped, heading, hidden_fields, notice};
 
@@ -97,6 +99,7 @@ pub fn page(request: &Request, listing: &Listing) -> Result<Reply> {
                 " " a href=(request.link("/problems/")) { (counted(listing.passed_over.len(), "file")) " passed over" } "."
             }
         }))
+        (address_form(request))
         (problems::outages(listing))
         @if let Some(scan) = listing.first_scan {
             (notice(Tone::Busy, html! { p {
@@ -195,6 +198,7 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
             duration,
         ))
         .column(Column::number("Jobs", jobs, count).shown(jobs_cell))
+        .column(lost_dags(request))
         .column(Column::text("Spark", |entry: &Entry| &entry.summary.spark_version))
         .column_if(several, Column::text("Source", |entry: &Entry| &entry.directory.name))
         .column(Column::new(

@@ -8,6 +8,7 @@ use web::{Opened, Reply, Request, Result};
 use crate::failure::{Errors, root_notice};
 use crate::frame::{self, Tab, last_moment};
 use crate::links::Links;
+use crate::retention::why::verdict;
 use crate::ui::format::{duration, shorten, time};
 use crate::ui::{Bar, Facts, Span, Timeline, Tone, heading, notice, some_of, swatch};
 use crate::waiting::not_found;
@@ -37,6 +38,7 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
         @if dag.stages.is_empty() {
             (notice(Tone::Idle, html! { p { strong { "No stages." } " The job had no partitions to compute, so it has no DAG." } }))
         } @else {
+            (verdict(request, opened, retention::Subject::Job(job.id))?)
             (dags::panel(request, opened, &dag, &format!("jobs/{id}/dag"))?)
             (timeline(request, app, &links, job, &dag)?)
             (stages::table(request, app, &links, stages)?)

@@ -13,6 +13,7 @@ mod job;
 mod jobs;
 mod links;
 mod problems;
+mod retention;
 mod spark_paging;
 mod stage;
 mod stages;
@@ -33,5 +34,10 @@ pub const ROUTES: &[Route] = &[
     Route::application("/history/{app}/stages/", stages::page),
     Route::application("/history/{app}/stages/stage/", stage::page),
     Route::application("/history/{app}/stages/pool/", stages::pool),
+    Route::listing("/retention/", retention::fleet::page),
+    Route::listing("/retention/why/", retention::why::by_address),
+    Route::application("/history/{app}/retention/", retention::scenarios::page),
+    Route::application("/history/{app}/retention/why/", retention::why::page),
+    Route::application("/history/{app}/retention/compare/", retention::compare::page),
     Route::application("/history/{app}/log/", problems::log),
 ];

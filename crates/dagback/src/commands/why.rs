@@ -13,7 +13,7 @@ use crate::input::Input;
 #[command(after_help = "Examples:
   dagback why fixtures/logs/iterative-2.2.3.zstd --job 42 --conf spark.ui.retainedStages=5000
   dagback why fixtures/logs/mixed-4.3.0.zstd --stage 12 --spark 3.5.10 --json
-  dagback why fixtures/logs 'http://spark:18080/history/APPID/jobs/job/?id=42'")]
+  dagback why fixtures/logs 'http://spark:18080/history/local-1798908641345/jobs/job/?id=42'")]
 pub struct Args {
     /// An event log, or with an ADDRESS the directory that holds it
     log: String,

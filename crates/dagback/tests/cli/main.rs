@@ -12,3 +12,5 @@ mod retention;
 mod serve;
 mod sql_pages;
 mod support;
+mod survivors;
+mod why;

@@ -5,6 +5,7 @@ mod clients;
 mod live_spark;
 mod object_stores;
 mod proxy;
+mod retention_on_spark;
 mod scheduler_on_spark;
 #[path = "../cli/support.rs"]
 #[allow(dead_code, reason = "shared with the other test binary")]

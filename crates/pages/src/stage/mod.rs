@@ -13,6 +13,7 @@ use crate::failure::{Errors, root_notice};
 use crate::frame::{self, Tab};
 use crate::links::Links;
 use crate::stages::{self, Symptom};
+use crate::retention::why::verdict;
 use crate::ui::format::{bytes, count, counted, duration, shorten, time};
 use crate::ui::{Facts, Tone, heading, notice, panel, preformatted, some_of};
 use crate::waiting::not_found;
@@ -41,6 +42,7 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
         (facts(app, &links, stage))
         (why_it_ends(app, &links, stage))
         (errors.render(&links, stage.work().counts.failed))
+        (verdict(request, opened, retention::Subject::Stage { id, attempt: Some(attempt) })?)
         (dags::panel(request, opened, &Dag::of_stage(app, stage), &format!("stages/{id}/{attempt}/dag"))?)
         @if !tasks.is_empty() {
             (tables::quantiles(stage, &tasks))

@@ -19,7 +19,11 @@ pub struct Queue {
 
 impl Queue {
     pub fn len(&self) -> u32 {
-        (self.entries.len() - self.head) as u32
+        self.held().len() as u32
+    }
+
+    pub fn held(&self) -> &[u32] {
+        &self.entries[self.head..]
     }
 
     /// Begins a cleanup, and gives what it removes.

@@ -59,17 +59,18 @@ pub fn run(index: &Index, version: Version, limits: &Limits) -> (Pages, Queues) 
             _ => Shown::Dag,
         };
     }
-    // Skipped stages are on none of Spark's lists of stages.
-    for (shown, _) in pages.attempts.iter_mut().zip(&pages.attempt_rows).filter(|(_, has_row)| **has_row) {
-        *shown = Shown::NoTasks;
-    }
-    let ended = queues[..2]
-        .iter()
-        .flat_map(|(_, queue)| &queue.entries[queue.entries.len() - queue.len() as usize..]);
-    for &attempt in ended.chain(pending.iter().chain(&active).flatten()) {
-        if pages.attempt_rows[attempt as usize] {
-            let has_graph = pages.has_graph(index, index.stage_of(attempt));
-            pages.attempts[attempt as usize] = if has_graph { Shown::Dag } else { Shown::NoDag };
+    // A late task can bring back the data of a trimmed attempt, but only one that is on a list counts.
+    let has_data = std::mem::replace(&mut pages.attempt_rows, vec![false; index.trace.attempts.len()]);
+    let [(_, completed), (_, failed), (_, skipped), ..] = &queues;
+    let skipped = skipped.held().iter().map(|&attempt| (attempt, Shown::NoTasks));
+    let listed = completed.held().iter().chain(failed.held()).chain(pending.iter().chain(&active).flatten());
+    let listed = listed.map(|&attempt| {
+        (attempt, if pages.has_graph(index, index.stage_of(attempt)) { Shown::Dag } else { Shown::NoDag })
+    });
+    for (attempt, shown) in skipped.chain(listed).collect::<Vec<_>>() {
+        if has_data[attempt as usize] {
+            pages.attempt_rows[attempt as usize] = true;
+            pages.attempts[attempt as usize] = shown;
         }
     }
     (pages, Queues { listed_stages, rows: queues })
@@ -114,10 +115,7 @@ impl Rows<'_> {
                 let queue = if failed { Counted::FailedStages } else { Counted::CompletedStages };
                 self.append(queue, state.attempt, at);
             }
-            // Attempt -1 is how a driver says that it has forgotten the stage. No page lists it.
-            Step::Tasks { attempt, .. } => {
-                self.pages.attempt_rows[attempt as usize] = self.index.key(attempt).attempt != u32::MAX;
-            }
+            Step::Tasks { attempt, .. } => self.pages.attempt_rows[attempt as usize] = true,
         }
     }
 

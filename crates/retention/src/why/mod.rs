@@ -23,8 +23,7 @@ use self::evicted::Evidence;
 use crate::simulate::Simulator;
 use crate::{Error, Scenario, Shown, Ui, Version, caveats};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Subject {
     Job(u32),
     /// With no attempt, the first that ran a task.
@@ -60,6 +59,17 @@ impl Subject {
             id: id.parse().map_err(bad)?,
             attempt: attempt.map(str::parse).transpose().map_err(bad)?,
         })
+    }
+}
+
+impl Serialize for Subject {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match *self {
+            Self::Job(id) => out.collect_map([("job", id)]),
+            Self::Stage { id, attempt } => {
+                out.collect_map([("stage", id), ("attempt", attempt.unwrap_or(0))])
+            }
+        }
     }
 }
 
