@@ -189,11 +189,14 @@ impl Drawer<'_> {
 
 fn rdd_card(app: &Application, rdd: &Rdd, with_call_site: bool) -> Card {
     let (name, call_site) = (app.text(rdd.name), brief(app.text(rdd.call_site)));
-    let mut lines = vec![Line::text(brief(name)).aside(format!("[{}]", rdd.id), None)];
+    // Most RDDs after a shuffle are unordered, which does not earn a line of its own.
+    let mut marks = words::rdd_marks(rdd);
+    let unordered = marks.pop_if(|mark| *mark == words::UNORDERED).unwrap_or_default();
+    let mut lines =
+        vec![Line::text(brief(name)).aside(format!("{unordered} [{}]", rdd.id).trim_start(), None)];
     if with_call_site && !call_site.is_empty() {
         lines.push(Line::note(&call_site));
     }
-    let marks = words::rdd_marks(rdd);
     if !marks.is_empty() {
         lines.push(Line::note(marks.join(" · ")));
     }

@@ -48,11 +48,13 @@ pub fn scopes(app: &Application, rdd: &Rdd) -> Vec<ScopeRef> {
     scopes
 }
 
+pub const UNORDERED: &str = "unordered";
+
 pub fn rdd_marks(rdd: &Rdd) -> Vec<&'static str> {
     let marks = [
         (rdd.cached, "cached"),
         (rdd.barrier, "barrier"),
-        (rdd.determinism == Determinism::Unordered, "unordered"),
+        (rdd.determinism == Determinism::Unordered, UNORDERED),
         (rdd.determinism == Determinism::Indeterminate, "indeterminate"),
     ];
     marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()

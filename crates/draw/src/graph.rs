@@ -84,7 +84,7 @@ impl Line {
 pub struct Card {
     pub lines: Vec<Line>,
     pub tone: Tone,
-    /// Outlined, to stand out.
+    /// Tinted like a marked edge, unless it has a tone.
     pub marked: bool,
     pub tooltip: String,
     /// The SVG element's id, for links to it.

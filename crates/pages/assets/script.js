@@ -21,11 +21,12 @@ function switchTheme() {
 
 // Graphs. Panning is plain scrolling, and zooming sets the drawing's size.
 
-const READABLE = 0.8;
+const READABLE = 0.78;
 const drawing = (viewport) => viewport.firstElementChild;
 const naturalSize = (viewport) => drawing(viewport).viewBox.baseVal;
 const scaleOf = (viewport) => drawing(viewport).getAttribute("width") / naturalSize(viewport).width;
-const scaleToFitWidth = (viewport) => (viewport.clientWidth - 18) / naturalSize(viewport).width;
+const scaleToFitWidth = (viewport) => Math.min(1, (viewport.offsetWidth - 18) / naturalSize(viewport).width);
+const scaleToFit = (viewport) => Math.min(scaleToFitWidth(viewport), (viewport.offsetHeight - 18) / naturalSize(viewport).height);
 
 function setScale(viewport, scale) {
   drawing(viewport).setAttribute("width", naturalSize(viewport).width * scale);
@@ -45,11 +46,6 @@ function zoom(viewport, factor, x, y) {
   viewport.scrollTop += after.top + ((y - before.top) * after.height) / before.height - y;
 }
 
-function fit(viewport) {
-  const scale = Math.min(1, scaleToFitWidth(viewport), (viewport.clientHeight - 18) / naturalSize(viewport).height);
-  zoom(viewport, scale / scaleOf(viewport));
-}
-
 function reveal(viewport, id) {
   const target = id && document.getElementById(id);
   if (!target || !viewport.contains(target)) return;
@@ -60,9 +56,10 @@ function reveal(viewport, id) {
   if (box.top < frame.top || box.top + 80 > frame.bottom) viewport.scrollTop += box.top - frame.top - 40;
 }
 
-// A graph opens as wide as its frame, but never too small to read.
+// A graph opens whole if it is then large enough to read. Otherwise it opens readable, and scrolls.
 function openGraph(viewport) {
-  setScale(viewport, Math.min(1, Math.max(READABLE, scaleToFitWidth(viewport))));
+  const whole = scaleToFit(viewport);
+  setScale(viewport, whole >= READABLE ? whole : Math.max(READABLE, scaleToFitWidth(viewport)));
   reveal(viewport, viewport.dataset.focus);
   reveal(viewport, location.hash.slice(1));
 }
@@ -70,7 +67,7 @@ function openGraph(viewport) {
 const graphActions = {
   "zoom-in": (viewport) => zoom(viewport, 1.25),
   "zoom-out": (viewport) => zoom(viewport, 0.8),
-  fit,
+  fit: (viewport) => zoom(viewport, scaleToFit(viewport) / scaleOf(viewport)),
   expand: (viewport) => (document.fullscreenElement ? document.exitFullscreen() : viewport.parentElement.requestFullscreen()),
 };
 

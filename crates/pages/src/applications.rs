@@ -200,7 +200,12 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
         .column(Column::number("Jobs", jobs, count).shown(jobs_cell))
         .column(lost_dags(request))
         .column(Column::text("Spark", |entry: &Entry| &entry.summary.spark_version))
-        .column_if(several, Column::text("Source", |entry: &Entry| &entry.directory.name))
+        .column_if(
+            several,
+            Column::text("Source", |entry: &Entry| {
+                entry.directory.name.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+            }),
+        )
         .column(Column::new(
             "Log",
             |entry| html! { a href={ (request.api_link(entry)) "/logs" } { "Download" } },

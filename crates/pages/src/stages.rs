@@ -186,6 +186,7 @@ pub fn table(request: &Request, app: &Application, links: &Links, mut stages: Ve
         Some(key) if stage.status == StageStatus::Skipped => {
             html! { small { "done by " a href=(links.stage(key)) { "stage " (key.id) } } }
         }
+        None if stage.status == StageStatus::Skipped => html! { small { "never ran" } },
         _ => task_progress(stage),
     };
     let mut pools = stages.iter().filter(|stage| stage.status.was_submitted()).map(|stage| stage.pool);

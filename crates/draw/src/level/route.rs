@@ -91,7 +91,7 @@ fn stack_layers(layered: &Layered, sideways: bool) -> Vec<Band> {
         let least = match (at_border, sideways) {
             (true, _) => 0,
             (false, false) => 8,
-            (false, true) => 30,
+            (false, true) => 36,
         };
         let top = bands[channel].bottom + ARROW + (2 * swerve.isqrt()).clamp(least, 80);
         let height = layers[channel + 1].iter().map(|&vertex| vertices[vertex].size.y).max().unwrap_or(0);

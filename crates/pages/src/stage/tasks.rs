@@ -172,13 +172,13 @@ pub fn timeline(request: &Request, app: &Application, tasks: &Tasks) -> Result<M
 
     let shown = (0..tasks.len()).filter(|&at| timeline.shows(span(at)));
     if !Timeline::has_room_for(shown.clone().count()) {
-        timeline.add_crowd("Tasks", (0..tasks.len()).map(span));
+        timeline.add("Tasks", (0..tasks.len()).map(|at| (span(at), at)), |at| bar(&tasks.get(at)));
         timeline.add_count(
             "Failed",
             Tone::Bad,
             tasks.with_status(|status| status == TaskStatus::Failed).into_iter().map(span),
         );
-        return Ok(timeline.render(html! {}));
+        return Ok(timeline.render(key()));
     }
     let mut by_executor: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (at, task) in shown.map(|at| (at, tasks.get(at))) {
@@ -189,8 +189,11 @@ pub fn timeline(request: &Request, app: &Application, tasks: &Tasks) -> Result<M
     for ((_, executor), tasks) in by_executor {
         timeline.add(&format!("Executor {}", shorten(executor, 20)), tasks, |task| bar(&task));
     }
-    let key = html! { @for (name, series) in PHASES { (swatch(format!("series-{series}"), name)) } (swatch(Tone::Bad, "Failed")) };
-    Ok(timeline.render(key))
+    Ok(timeline.render(key()))
+}
+
+fn key() -> Markup {
+    html! { @for (name, series) in PHASES { (swatch(format!("series-{series}"), name)) } (swatch(Tone::Bad, "Failed")) }
 }
 
 fn bar(task: &Task) -> Bar {

@@ -11,6 +11,8 @@ use super::{Tone, format, panel_with};
 
 /// More bars than this cannot be told apart.
 const MOST_BARS: usize = 600;
+/// Of more, this many of the longest are drawn above the count.
+const LONGEST: usize = 60;
 const MOST_LANES: usize = 64;
 const BUCKETS: usize = 400;
 const COUNT_HEIGHT: usize = 44;
@@ -63,7 +65,7 @@ impl<'a> Timeline<'a> {
         100.0 * (time.clamp(start, end) - start) as f64 / (end - start) as f64
     }
 
-    /// Adds a row with a bar for each item in the window, or their count if they are too many.
+    /// Adds a row with a bar for each item in the window. Of too many, the longest and a count.
     pub fn add<T>(
         &mut self,
         label: &str,
@@ -71,8 +73,13 @@ impl<'a> Timeline<'a> {
         describe: impl Fn(T) -> Bar,
     ) {
         let mut items: Vec<_> = items.into_iter().filter(|(span, _)| self.shows(*span)).collect();
+        let mut label = label;
         if !Self::has_room_for(items.len()) {
-            return self.add_crowd(label, items.into_iter().map(|(span, _)| span));
+            self.has_counts = true;
+            self.add_count(label, Tone::Busy, items.iter().map(|(span, _)| *span));
+            items.select_nth_unstable_by_key(LONGEST, |(span, _)| span.start.saturating_sub(span.end));
+            items.truncate(LONGEST);
+            label = "The longest";
         }
         items.sort_by_key(|(span, _)| span.start);
         let mut lane_ends: Vec<i64> = Vec::new();
@@ -127,12 +134,6 @@ impl<'a> Timeline<'a> {
         html! { @if let Some(link) = &bar.link { a href=(link) tabindex="-1" { (shapes) } } @else { g { (shapes) } } }
     }
 
-    /// Adds a count in place of bars that have no room, and tells the reader to zoom in.
-    pub fn add_crowd(&mut self, label: &str, spans: impl IntoIterator<Item = Span>) {
-        self.has_counts = true;
-        self.add_count(label, Tone::Busy, spans);
-    }
-
     /// Adds a row that shows how many ran at once, on average over each short stretch of time.
     pub fn add_count(&mut self, label: &str, tone: Tone, spans: impl IntoIterator<Item = Span>) {
         let mut changes = [0.0; BUCKETS + 2];
@@ -166,7 +167,7 @@ impl<'a> Timeline<'a> {
                 path class={ "area " (tone) } d={ (path) "H" (BUCKETS) "V100z" } {}
             }
         };
-        let label = html! { (label) br; "up to " (format::count((peak - 0.001).ceil() as i64)) };
+        let label = html! { (label) br; "up to " (format::count((peak - 0.001).ceil() as i64)) " at once"  };
         self.add_row(label, COUNT_HEIGHT, area);
     }
 
