@@ -1,6 +1,7 @@
 //! Runs the tests that need outside programs.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -15,11 +16,13 @@ type Need = (&'static str, fn() -> Result<()>);
 const NEEDS: &[Need] = &[
     ("browser", || tools::debian("chromium", "chromium").map(drop)),
     ("browser", || tools::debian("chromedriver", "chromium-driver").map(drop)),
-    ("clients", || Spark::fetch("4.3.0").map(drop)),
+    ("clients", || Spark::fetch("4.3.0").and(rest_clients()).map(drop)),
     ("live_spark", || Spark::fetch("4.3.0").map(drop)),
     ("proxy", || tools::debian("nginx", "nginx").map(drop)),
     ("retention_on_spark", || Spark::fetch("4.3.0").map(drop)),
-    ("scheduler_on_spark", || Spark::fetch("2.2.3").and(Spark::fetch("4.3.0")).map(drop)),
+    ("scheduler_on_spark", || {
+        ["2.2.3", "3.5.10", "4.3.0"].into_iter().try_for_each(|version| Spark::fetch(version).map(drop))
+    }),
 ];
 
 /// Installs what the tests that match `filter` need, and runs them.
@@ -36,4 +39,10 @@ pub fn run(filter: Option<&str>) -> Result<()> {
         .status()?;
     ensure!(status.success(), "the outside tests failed");
     Ok(())
+}
+
+/// The folder that holds `spark-history-cli` and `spark-mcp`.
+pub fn rest_clients() -> Result<PathBuf> {
+    let packages = ["spark-history-cli==1.5.0", "mcp-apache-spark-history-server==1.0.2"];
+    Ok(tools::pypi("spark-clients", &tools::python(12)?, &packages)?.join("bin"))
 }
