@@ -6,7 +6,10 @@
 
 mod applications;
 mod assets;
+mod connect;
 mod dags;
+mod environment;
+mod executors;
 mod failure;
 mod frame;
 mod job;
@@ -15,8 +18,11 @@ mod links;
 mod problems;
 mod retention;
 mod spark_paging;
+mod sql;
 mod stage;
 mod stages;
+mod storage;
+mod streaming;
 mod ui;
 mod waiting;
 
@@ -34,6 +40,17 @@ pub const ROUTES: &[Route] = &[
     Route::application("/history/{app}/stages/", stages::page),
     Route::application("/history/{app}/stages/stage/", stage::page),
     Route::application("/history/{app}/stages/pool/", stages::pool),
+    Route::application("/history/{app}/SQL/", sql::page),
+    Route::application("/history/{app}/SQL/execution/", sql::execution::page),
+    Route::application("/history/{app}/SQL/execution/plan/", sql::execution::download),
+    Route::application("/history/{app}/StreamingQuery/", streaming::page),
+    Route::application("/history/{app}/StreamingQuery/statistics/", streaming::statistics),
+    Route::application("/history/{app}/connect/", connect::page),
+    Route::application("/history/{app}/connect/session/", connect::session),
+    Route::application("/history/{app}/executors/", executors::page),
+    Route::application("/history/{app}/storage/", storage::page),
+    Route::application("/history/{app}/storage/rdd/", storage::rdd),
+    Route::application("/history/{app}/environment/", environment::page),
     Route::listing("/retention/", retention::fleet::page),
     Route::listing("/retention/why/", retention::why::by_address),
     Route::application("/history/{app}/retention/", retention::scenarios::page),

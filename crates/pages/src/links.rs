@@ -1,7 +1,7 @@
 //! The addresses of one application's pages.
 
 use maud::{Markup, html};
-use model::{Application, Executor, StageKey};
+use model::{Application, Executor, Pairs, StageKey};
 use web::{Entry, Request, encode};
 
 use crate::frame::Tab;
@@ -38,9 +38,13 @@ impl Links {
     }
 }
 
-/// Links to an executor's logs. A log can name any address, so only those on the web become links.
+/// Links to an executor's logs.
 pub fn log_links(request: &Request, app: &Application, executor: &Executor) -> Markup {
-    let logs = executor.logs_under(request.site.log_template(app));
+    web_links(&executor.logs_under(request.site.log_template(app)))
+}
+
+/// A log can name any address, so only those on the web become links.
+pub fn web_links(logs: &Pairs) -> Markup {
     let is_web = |address: &str| {
         address.len() < 1000 && ["http://", "https://"].iter().any(|scheme| address.starts_with(scheme))
     };

@@ -48,3 +48,17 @@ pub fn indexing(request: &Request, entry: &Entry, progress: Progress) -> Reply {
     };
     frame::site(request, "Reading the log", Refresh::Quickly, body)
 }
+
+/// The same for things that have names, not numbers. `kind` is like `session`.
+pub fn unknown_name<'a>(
+    kind: &str,
+    asked: &str,
+    known: impl ExactSizeIterator<Item = &'a str>,
+) -> web::Error {
+    let more = if known.len() > 10 { ", …" } else { "" };
+    let known: Vec<_> = known.take(10).map(|name| crate::ui::format::shorten(name, 60)).collect();
+    let known = if known.is_empty() { "none".to_owned() } else { known.join(", ") };
+    web::Error::not_found(format!(
+        "There is no {kind} {asked} in this application. The log has {known}{more}."
+    ))
+}
