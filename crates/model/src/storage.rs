@@ -21,6 +21,8 @@ pub struct CachedRdd {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CachedBlock {
     pub name: String,
+    /// Where it really is, and in how many copies.
+    pub level: String,
     pub memory_used: i64,
     pub disk_used: i64,
     pub executors: Vec<String>,

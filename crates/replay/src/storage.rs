@@ -14,7 +14,7 @@ pub struct Storage(BTreeMap<u32, Cached>);
 #[derive(Clone)]
 struct Cached {
     rdd: CachedRdd,
-    off_heap: bool,
+    level: StorageLevel,
     blocks: BTreeMap<String, CachedBlock>,
     shares: BTreeMap<String, CachedShare>,
 }
@@ -61,7 +61,7 @@ impl Storage {
                     level: describe(&info.storage_level),
                     ..CachedRdd::default()
                 },
-                off_heap: info.storage_level.off_heap,
+                level: info.storage_level.clone(),
                 blocks: BTreeMap::new(),
                 shares: BTreeMap::new(),
             });
@@ -114,8 +114,9 @@ impl Storage {
             let Some(executor) = executors.live(texts.id(id)) else { continue };
             add(&mut executor.memory_used, -share.memory_used);
             add(&mut executor.disk_used, -share.disk_used);
-            let held = if cached.off_heap { share.used_by_heap.off_heap } else { share.used_by_heap.on_heap };
-            Change { memory: -held, disk: 0, off_heap: cached.off_heap }
+            let held =
+                if cached.level.off_heap { share.used_by_heap.off_heap } else { share.used_by_heap.on_heap };
+            Change { memory: -held, disk: 0, off_heap: cached.level.off_heap }
                 .apply_by_heap(&mut executor.used_by_heap);
         }
     }
@@ -141,10 +142,21 @@ impl Storage {
     }
 
     pub fn finish(self) -> Vec<CachedRdd> {
-        let finish = |cached: Cached| CachedRdd {
-            blocks: cached.blocks.into_values().collect(),
-            shares: cached.shares.into_values().collect(),
-            ..cached.rdd
+        let finish = |Cached { rdd, level: wanted, mut blocks, shares }| {
+            for block in blocks.values_mut() {
+                block.level = describe(&StorageLevel {
+                    disk: block.disk_used > 0,
+                    memory: block.memory_used > 0,
+                    deserialized: block.memory_used > 0 && wanted.deserialized,
+                    replication: block.executors.len() as i32,
+                    ..wanted
+                });
+            }
+            CachedRdd {
+                blocks: blocks.into_values().collect(),
+                shares: shares.into_values().collect(),
+                ..rdd
+            }
         };
         self.0.into_values().map(finish).collect()
     }

@@ -132,6 +132,10 @@ impl Ending {
 
 #[inline]
 pub fn raise(peaks: &mut Option<Box<Peaks>>, seen: &Peaks) {
+    // A heap size of -1 is how Spark says that nothing was measured.
+    if seen[0] < 0 {
+        return;
+    }
     for (peak, &value) in peaks.get_or_insert_default().iter_mut().zip(seen) {
         *peak = value.max(*peak);
     }

@@ -55,7 +55,7 @@ pub fn one(request: &Request, attempts: &Attempts) -> Result<Reply> {
 
 /// Spark takes an application for running while its log's name says so.
 fn end(entry: &Entry) -> Option<i64> {
-    entry.summary.ended
+    entry.summary.ended.filter(|_| !entry.log.in_progress)
 }
 
 fn write_application(json: &mut Json<'_>, application: &Attempts) {
@@ -65,7 +65,7 @@ fn write_application(json: &mut Json<'_>, application: &Attempts) {
 }
 
 fn write_attempt(json: &mut Json<'_>, entry: &Entry) {
-    let (summary, ended, updated) = (&entry.summary, end(entry), entry.summary.started);
+    let (summary, ended, updated) = (&entry.summary, end(entry), entry.log.modified);
     json.maybe("attemptId", summary.attempt.as_ref());
     json.date("startTime", summary.started);
     json.date("endTime", ended.unwrap_or(-1));

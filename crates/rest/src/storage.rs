@@ -44,7 +44,7 @@ fn write(json: &mut Json<'_>, rdd: &CachedRdd) -> Result<()> {
     }
     json.key("partitions").list(&rdd.blocks, |json, block| {
         json.put("blockName", &block.name);
-        json.put("storageLevel", &rdd.level);
+        json.put("storageLevel", &block.level);
         json.put("memoryUsed", block.memory_used);
         json.put("diskUsed", block.disk_used);
         json.put("executors", &block.executors);
