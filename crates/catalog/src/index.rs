@@ -281,7 +281,7 @@ impl Catalog {
                 self.known.lock().pass_over(entry.key, file);
             }
             NotOpen::Unreachable(error) => {
-                tracing::warn!("{error}");
+                tracing::warn!(error, "a log cannot be read");
                 self.defer(entry.key, RETRY_AFTER_FAILURE);
             }
             // The next listing sees what changed, and the log gets a new turn.

@@ -113,7 +113,10 @@ impl Catalog {
         self.chores.notify_all();
         if let Err(error) = &written {
             count(&self.counters.store_failures);
-            tracing::warn!(%error, "cannot write the listing to the store; serving goes on from memory");
+            tracing::warn!(
+                error = error.to_string(),
+                "cannot write the listing to the store; serving goes on from memory"
+            );
         }
         written.is_ok()
     }

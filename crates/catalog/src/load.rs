@@ -82,7 +82,11 @@ impl Catalog {
             Ok(_) => {}
             Err(error) => {
                 count(&self.counters.store_failures);
-                tracing::warn!(log = &*entry.log.address, %error, "cannot write to the store; serving goes on from the log");
+                tracing::warn!(
+                    log = &*entry.log.address,
+                    error = error.to_string(),
+                    "cannot write to the store; serving goes on from the log"
+                );
             }
         }
     }

@@ -55,8 +55,7 @@ impl Catalog {
         if location.is_local() {
             let catalog = self.clone();
             let watcher = Watcher::new(move |change| catalog.hints[directory].add(change));
-            let warn =
-                |error: &_| tracing::warn!(%location, %error, "changes will show only at each periodic scan");
+            let warn = |error: &std::io::Error| tracing::warn!(%location, error = error.to_string(), "changes will show only at each periodic scan");
             scanner.watcher = watcher.inspect_err(warn).ok();
         }
         loop {
@@ -101,6 +100,7 @@ impl Scanner<'_> {
         count(&catalog.counters.scans);
 
         let mut known = catalog.known.lock();
+        let is_first = !known.watched[self.directory].was_listed;
         let since = known.watched[self.directory].outage.as_ref().map(|outage| outage.since);
         let outage = listing.as_ref().err().map(|error| Outage {
             location: location.to_string(),
@@ -115,8 +115,15 @@ impl Scanner<'_> {
         catalog.start_readers();
 
         match (&listing, since) {
-            (Err(error), None) => tracing::warn!(%location, "cannot list it, and will keep trying: {error}"),
-            (Ok(_), Some(_)) => tracing::info!(%location, "can be listed again"),
+            (Err(error), None) => {
+                tracing::warn!(error, "a directory is out of reach, and will be tried again")
+            }
+            (Ok(listing), None) if is_first => {
+                if let Err(error) = listing.require_a_log() {
+                    tracing::warn!(problem = error.to_string(), "waiting for logs");
+                }
+            }
+            (Ok(_), Some(_)) => tracing::info!(%location, "a directory is back"),
             _ => {}
         }
         if let (Some(watcher), Ok(listing)) = (&mut self.watcher, &listing) {

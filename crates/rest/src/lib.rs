@@ -4,6 +4,7 @@
 //! included, because clients compare and parse them. So nothing is added to their answers: whatever is
 //! ours has an address of its own. This crate knows nothing of axum, the store or who is asking.
 
+mod anomalies;
 mod applications;
 mod connect;
 mod dag;
@@ -60,6 +61,8 @@ pub const ROUTES: &[Route] = &[
     under_application!("/jobs/{job}/dag", dag::job),
     under_application!("/stages/{stage}/{stage_attempt}/dag", dag::stage),
     under_application!("/sql/{execution}/dag", dag::query),
+    Route::listing("/api/v1/anomalies", anomalies::of_directories),
+    under_application!("/anomalies", anomalies::of_application),
     Route::listing("/api/v1/retention", retention::fleet),
     Route::listing("/api/v1/retention/why", retention::why_by_address),
     under_application!("/retention", retention::report),

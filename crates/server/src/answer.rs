@@ -89,11 +89,8 @@ impl Call {
             if error.status == 500 {
                 tracing::error!(path = self.request.path, error = error.message, "a request failed");
             }
-            let reply = if self.is_api() {
-                Reply::text(&error.message)
-            } else {
-                pages::error(&self.request, &error)
-            };
+            let reply =
+                if self.is_api() { Reply::text(&error.message) } else { pages::error(&self.request, &error) };
             if outlet.has_started() || outlet.write(reply.with_status(error.status), &|| ()).is_err() {
                 return;
             }

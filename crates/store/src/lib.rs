@@ -80,7 +80,7 @@ impl Store {
         }
         let path = self.shelf.path(edition);
         let loaded = application::read(&path, edition).inspect_err(|error| {
-            tracing::warn!(folder = %path.display(), %error, "a stored application cannot be read, and is rebuilt");
+            tracing::warn!(folder = ?path, error = error.to_string(), "a stored application cannot be read, and is rebuilt");
         });
         match loaded {
             // sled writes a little whenever it opens a database.

@@ -44,7 +44,7 @@ impl Rows {
             Ok(())
         });
         if let Err(error) = read {
-            tracing::warn!(%error, "the stored listing cannot be read, and is rebuilt");
+            tracing::warn!(error = error.to_string(), "the stored listing cannot be read, and is rebuilt");
             folder::remove(&self.path).ok();
         }
     }

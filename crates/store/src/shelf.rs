@@ -166,7 +166,7 @@ impl Shelf {
         if let Some(item) = inventory.take(key)
             && let Err(error) = folder::remove(&self.path(Edition { key, version: item.version }))
         {
-            tracing::warn!(%error, "cannot remove an application from the store");
+            tracing::warn!(error = error.to_string(), "cannot remove an application from the store");
         }
     }
 

@@ -6,14 +6,16 @@
 //! - [`answers`] records its REST answers.
 //! - [`bench`] times dagback beside it.
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
-//! - [`served`] runs `dagback serve` and asks it questions.
+//! - [`served`] runs `dagback serve` and asks it questions; [`soak`] mistreats it, with logs from [`samples`].
 
 pub mod answers;
 pub mod bench;
 pub mod net;
 pub mod outside;
 pub mod process;
+pub mod samples;
 pub mod served;
+pub mod soak;
 pub mod spark;
 pub mod survivors;
 pub mod tools;

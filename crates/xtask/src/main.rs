@@ -25,6 +25,13 @@ enum Chore {
     Answers,
     /// Time dagback beside a real Spark 4.3.0 history server (Linux only)
     Bench(xtask::bench::Args),
+    /// Kill, starve and crowd a server for some minutes, and require a clean run's answers
+    Soak {
+        #[arg(long, default_value = "target/release/dagback")]
+        binary: PathBuf,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Have real Spark write an event log
     SparkLog {
         /// Such as 4.3.0
@@ -47,6 +54,7 @@ fn main() -> Result<()> {
         Chore::Survivors { files } => xtask::survivors::record(&files),
         Chore::Answers => xtask::answers::record(),
         Chore::Bench(args) => xtask::bench::bench(args),
+        Chore::Soak { binary, seed } => xtask::soak::run_all(&binary, seed),
         Chore::SparkLog { version, workload, out, conf } => {
             Spark::fetch(&version)?.run_workload(&borrowed(&workload), &out, &borrowed(&conf))
         }

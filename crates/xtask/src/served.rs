@@ -19,7 +19,7 @@ pub struct Server {
     pub url: String,
     pub process: Running,
     agent: ureq::Agent,
-    _store: TempDir,
+    _store: Option<TempDir>,
 }
 
 impl Server {
@@ -32,6 +32,10 @@ impl Server {
                 command.arg(flag).arg(value);
             }
         }
+        Self { _store: Some(store), ..Self::start_as_given(command) }
+    }
+
+    pub fn start_as_given(command: &mut Command) -> Self {
         let mut process = Running::start(command).expect("dagback starts");
         let url = eventually("dagback listens", || {
             assert!(!process.has_ended().expect("a status"), "dagback ended: {}", process.output());
@@ -40,7 +44,7 @@ impl Server {
             Some(address.trim_end_matches('/').to_owned())
         });
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
-        Self { url, process, agent: config.build().new_agent(), _store: store }
+        Self { url, process, agent: config.build().new_agent(), _store: None }
     }
 
     /// Sends any request. Redirects are not followed, and gzip is undone.

@@ -10,6 +10,7 @@ mod reading;
 mod rest;
 mod retention;
 mod serve;
+mod soak;
 mod sql_pages;
 mod support;
 mod survivors;
