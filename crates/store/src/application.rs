@@ -18,8 +18,9 @@ use twox_hash::XxHash3_64;
 use crate::database::{self, guarded};
 use crate::{Draft, Edition, Pages, folder};
 
-/// Small, so that a small application is small on disk. Packs get files of their own.
-const SEGMENT_BYTES: usize = 16 << 10;
+/// Packs get files of their own, so segments hold only pointers. Whenever sled opens a database, it
+/// reads every file that the last segment points to.
+const SEGMENT_BYTES: usize = 1 << 10;
 const PACK_BYTES: usize = 128 << 10;
 const PACKS_HELD: usize = 128;
 /// sled's page table and the queues of its cache.
@@ -70,7 +71,11 @@ pub fn write(path: &Path, edition: Edition, application: &[u8], draft: &Draft) -
         }
         let head = Head { key: edition.key, version: edition.version, places, application };
         packs.database()?.insert(ONLY_KEY, postcard::to_stdvec(&head).map_err(io::Error::other)?)?;
-        packs.database()?.flush()?;
+        packs.close()?;
+        // Opening it for the first time reads all of it, which is better done now than after a restart.
+        if draft.len() > READ_AT_ONCE as u64 {
+            packs.database()?;
+        }
         Ok(())
     })
 }
@@ -120,10 +125,14 @@ impl Packs {
         }
     }
 
+    fn close(&mut self) -> io::Result<()> {
+        self.database.take().map_or(Ok(0), |database| database.flush())?;
+        Ok(())
+    }
+
     fn tree(&mut self, pack: u32) -> io::Result<sled::Tree> {
         if self.touched.insert(pack) && self.touched.len() > PACKS_HELD {
-            self.database()?.flush()?;
-            self.database = None;
+            self.close()?;
             self.touched = BTreeSet::from([pack]);
         }
         Ok(self.database()?.open_tree(pack.to_be_bytes())?)

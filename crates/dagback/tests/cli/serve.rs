@@ -207,20 +207,18 @@ fn a_restart_reads_no_log_unless_the_log_or_the_pattern_or_the_format_changed() 
 #[test]
 fn damage_that_shows_in_the_middle_of_an_answer_is_repaired_within_that_answer() {
     let (logs, store) = (folder_of(&[]), TempDir::new().unwrap());
-    fs::write(logs.path().join("big"), bulky("big", 20)).unwrap();
+    fs::write(logs.path().join("big"), bulky("big", 40)).unwrap();
     let start = || serve([path(&logs), "--store", path(&store)]);
     let server = start();
     let clean = server.text("/api/v1/applications/big/sql");
     server.wait_until_idle();
     server.stop();
-    // sled checks everything when it first opens a database again, and after that only what is read.
-    assert!(start().text("/api/v1/applications/big/sql") == clean);
 
     // sled names the files of large values after their place in its log.
     let mut packs = samples::files(store.path());
     packs.retain(|pack| pack.metadata().unwrap().len() > 100_000);
     packs.sort_by_key(|pack| pack.file_name().unwrap().to_str().unwrap().parse::<u64>().unwrap());
-    fs::write(&packs[packs.len() - 2], "overwritten").unwrap();
+    fs::write(&packs[3], "overwritten").unwrap();
     let server = start();
     server.text("/api/v1/applications/big/jobs");
     assert_eq!(work_done(&server), [0, 0]);
