@@ -65,7 +65,7 @@ impl Dag<'_> {
                 if into.is_empty() {
                     into.push(0);
                 }
-                let stroke = match (vertex.is_skipped(), vertex.critical && self.stages[parent].critical) {
+                let stroke = match (vertex.is_skipped(), vertex.waited_for == Some(parent)) {
                     (true, _) => Stroke::Dashed,
                     (false, true) => Stroke::Marked,
                     (false, false) => Stroke::Bold,

@@ -105,7 +105,7 @@ impl fmt::Display for Ending<'_> {
                 write!(out, "Ends at a shuffle: {last} is shuffled into stage {}.", stage.key.id)
             }
             None if self.is_shuffle() => {
-                write!(out, "Ends at a shuffle of {last}, which no stage in the log reads.")
+                write!(out, "Ends at a shuffle: {last} is written out, and no stage in the log reads it.")
             }
             None => write!(out, "Ends with its job: the action runs on {last}."),
         }

@@ -17,7 +17,7 @@ mod words;
 
 pub use drawing::Links;
 pub use ending::{Ending, Reader};
-pub use stages::{Dag, Part, Vertex};
+pub use stages::{Dag, Part, Vertex, stages_of_job};
 pub use subject::{Subject, UnknownId, find_job, find_stage};
 pub use view::View;
 pub use words::{describe_rdd, job_title};

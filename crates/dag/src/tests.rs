@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::picture::Picture;
-use crate::{Dag, Links, View};
+use crate::{Dag, Links, Part, View};
 
 /// An application of one job, which lists every stage.
 struct Builder(Application);
@@ -66,6 +66,24 @@ fn the_critical_path_follows_the_parent_that_ended_last() {
         app.dag().stages.iter().map(|vertex| vertex.critical).collect::<Vec<_>>(),
         [true, false, true]
     );
+}
+
+#[test]
+fn a_shared_stage_is_shown_as_it_was_during_the_job() {
+    let mut app = Builder::new();
+    app.stage(&[], &[], Some(10));
+    app.0.stages[0].job_ids = vec![0, 1];
+    app.0.stages[0].submitted = Some(5);
+    let key = StageKey { id: 0, attempt: 1 };
+    app.0.stages.push(Stage { key, submitted: Some(30), completed: Some(40), ..app.0.stages[0].clone() });
+    let mut during = |start, end| {
+        (app.0.jobs[0].submitted, app.0.jobs[0].completed) = (Some(start), Some(end));
+        let vertex = app.dag().stages.remove(0);
+        (vertex.stage.key.attempt, vertex.part)
+    };
+    assert_eq!(during(5, 10), (0, Part::Own));
+    assert_eq!(during(10, 30), (0, Part::Skipped(Some(StageKey::default()))));
+    assert_eq!(during(20, 50), (1, Part::Own));
 }
 
 #[test]

@@ -137,7 +137,8 @@ function show(page) {
   const [olds, freshes] = [parts(document), parts(page)];
   // A part is known by its id, or else by its class and how many like it come before.
   const kind = (part) => part.id || part.className;
-  const [left, top] = [scrollX, scrollY];
+  const anchor = olds.find((old) => old.id && old.getBoundingClientRect().bottom > 0);
+  const [scrolled, anchorTop] = [scrollY, anchor?.getBoundingClientRect().top];
   let previous = null;
   for (const fresh of freshes) {
     asServed.set(fresh, fresh.outerHTML);
@@ -152,7 +153,9 @@ function show(page) {
     previous = fresh.isConnected ? fresh : old;
   }
   olds.forEach((old) => old.remove());
-  scrollTo(left, top);
+  // What was being read stays where it was, even if what is above it has changed in height.
+  const moved = anchor && document.getElementById(anchor.id)?.getBoundingClientRect().top - anchorTop;
+  scrollTo(scrollX, scrolled > 0 && Number.isFinite(moved) ? scrollY + moved : scrolled);
   document.title = page.title;
   main.dataset.refresh = page.querySelector("main").dataset.refresh;
 }

@@ -11,7 +11,9 @@ use crate::problems;
 use crate::retention::fleet::lost_dags;
 use crate::retention::why::address_form;
 use crate::ui::format::{count, counted, duration, shorten};
-use crate::ui::{Column, Finder, Table, Tone, badge, chips, clipped, heading, hidden_fields, notice};
+use crate::ui::{
+    Column, Finder, Table, Tone, badge, chips, clipped, heading, hidden_fields, notice, some_of,
+};
 
 const TABLE: &str = "app";
 const DAY: i64 = 86_400_000;
@@ -94,7 +96,7 @@ pub fn page(request: &Request, listing: &Listing) -> Result<Reply> {
         listing.directories.iter().map(|directory| html! { code { (shorten(&directory.location, 200)) } });
     let body = html! {
         (heading("Applications", html! {}, html! {
-            (counted(listing.applications.len(), "application")) " in " (crate::ui::some_of(places, 3)) "."
+            (counted(listing.applications.len(), "application")) " in " (some_of(places, 3)) "."
             @if !listing.passed_over.is_empty() {
                 " " a href=(request.link("/problems/")) { (counted(listing.passed_over.len(), "file")) " passed over" } "."
             }

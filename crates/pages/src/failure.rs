@@ -7,6 +7,7 @@ use model::{Application, Column, Stage, TaskStatus, Tasks, TextId};
 use rustc_hash::FxHashMap;
 
 use crate::links::Links;
+use crate::stages;
 use crate::ui::format::{count, counted, shorten};
 use crate::ui::{Tone, notice, panel, preformatted, some_of};
 
@@ -78,16 +79,26 @@ pub struct Errors<'a> {
     groups: Vec<Group<'a>>,
     by_likeness: FxHashMap<Vec<&'a str>, usize>,
     by_text: FxHashMap<i64, usize>,
+    /// Spark counts a task as failed when its output is lost, though its own row says that it succeeded.
+    resubmitted: i64,
 }
 
 impl<'a> Errors<'a> {
     pub fn new(app: &'a Application) -> Self {
-        Self { app, groups: Vec::new(), by_likeness: FxHashMap::default(), by_text: FxHashMap::default() }
+        Self {
+            app,
+            groups: Vec::new(),
+            by_likeness: FxHashMap::default(),
+            by_text: FxHashMap::default(),
+            resubmitted: 0,
+        }
     }
 
     pub fn add(&mut self, stage: &'a Stage, tasks: &Tasks) {
         let [errors, hosts] = [Column::Error, Column::Host].map(|column| tasks.column(column));
-        for at in tasks.with_status(|status| status == TaskStatus::Failed) {
+        let failed = tasks.with_status(|status| status == TaskStatus::Failed);
+        self.resubmitted += (stage.work().counts.failed - failed.len() as i64).max(0);
+        for at in failed {
             let Some(group) = self.group_of(errors[at]) else { continue };
             let group = &mut self.groups[group];
             group.tasks += 1;
@@ -120,8 +131,9 @@ impl<'a> Errors<'a> {
             group.hosts.sort_unstable();
             group.hosts.dedup();
         }
-        let others = failed - self.groups.iter().map(|group| group.tasks as i64).sum::<i64>();
-        let stage = |stage: &&Stage| html! { a href={ (links.stage(stage.key)) "&status=failed#task" } { (stage.key) } };
+        let others =
+            failed - self.resubmitted - self.groups.iter().map(|group| group.tasks as i64).sum::<i64>();
+        let stage = |stage: &&Stage| html! { a href={ (links.stage(stage.key)) "&status=failed#task" } { (stages::number(stage)) } };
         let groups = html! {
             @for group in &self.groups {
                 div {
@@ -135,9 +147,15 @@ impl<'a> Errors<'a> {
                     }
                 }
             }
+            @if self.resubmitted > 0 {
+                div {
+                    strong.toned.bad { (count(self.resubmitted)) " × " }
+                    "Resubmitted: the task had succeeded, and its output was lost with its executor."
+                }
+            }
             @if others > 0 { small { "And " (counted(others, "other failed task")) "." } }
         };
-        html! { @if !self.groups.is_empty() { (panel("errors", "Task errors", groups)) } }
+        html! { @if !groups.0.is_empty() { (panel("errors", "Task errors", groups)) } }
     }
 }
 

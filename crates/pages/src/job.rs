@@ -1,6 +1,8 @@
 //! One job: why it failed, its DAG, and its stages.
 
-use dag::{Dag, job_title};
+use std::borrow::Cow;
+
+use dag::{Dag, Part, Vertex, job_title};
 use maud::{Markup, html};
 use model::{Application, Job, Stage, StageStatus};
 use web::{Opened, Reply, Request, Result};
@@ -23,7 +25,10 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
     let id: i64 = request.query.required_number("id")?;
     let job = dag::find_job(app, id).map_err(not_found)?;
     let dag = Dag::of_job(app, job);
-    let stages: Vec<_> = dag.stages.iter().flat_map(|vertex| app.attempts(vertex.stage.key.id)).collect();
+    let unrun: Vec<_> =
+        dag.stages.iter().filter(|vertex| vertex.attempts.is_empty()).map(unrun_row).collect();
+    let ran = dag.stages.iter().flat_map(|vertex| vertex.attempts.iter().copied());
+    let stages: Vec<_> = ran.chain(unrun.iter().map(|row| &**row)).collect();
 
     let title = format!("Job {id}");
     let under = html! {
@@ -45,6 +50,16 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
         }
     };
     Ok(frame::application(request, opened, Tab::Jobs, &title, body))
+}
+
+/// A stage that ran only for other jobs is a skipped one here, with none of their figures.
+fn unrun_row<'a>(vertex: &Vertex<'a>) -> Cow<'a, Stage> {
+    match (vertex.part, vertex.stage) {
+        (Part::Skipped(done_by), &Stage { key, name, status, .. }) if status.was_submitted() => {
+            Cow::Owned(Stage { key, name, status: StageStatus::Skipped, done_by, ..Stage::default() })
+        }
+        _ => Cow::Borrowed(vertex.stage),
+    }
 }
 
 fn neighbours(app: &Application, links: &Links, job: &Job) -> Markup {
@@ -75,7 +90,7 @@ fn facts(app: &Application, links: &Links, job: &Job, dag: &Dag) -> Facts {
     Facts::default()
         .with_some("Submitted", job.submitted.map(time))
         .with_some("Duration", job.duration().map(duration))
-        .with("Stages run", jobs::stage_counts(job))
+        .with("Stages", jobs::stage_counts(app, job))
         .with("Tasks", jobs::task_progress(job))
         .with("Critical path", path)
         .with_some("SQL query", query)
@@ -103,9 +118,9 @@ fn timeline(request: &Request, app: &Application, links: &Links, job: &Job, dag:
     let end = job.completed.unwrap_or_else(|| last_moment(app));
     let Some(start) = job.submitted else { return Ok(html! {}) };
     let mut timeline = Timeline::new(request, Span { start, end })?;
-    let own = dag.stages.iter().filter(|vertex| !vertex.is_skipped());
+
     let attempts =
-        own.flat_map(|vertex| app.attempts(vertex.stage.key.id).iter().map(|stage| (stage, vertex.critical)));
+        dag.stages.iter().flat_map(|vertex| vertex.attempts.iter().map(|&stage| (stage, vertex.critical)));
     let spans = attempts.filter_map(|(stage, critical)| {
         Some((Span { start: stage.submitted?, end: stage.completed.unwrap_or(end) }, (stage, critical)))
     });

@@ -2,7 +2,7 @@
 
 use dag::job_title;
 use maud::{Markup, html};
-use model::{Application, Executor, Job, JobStatus};
+use model::{Application, Executor, Job, JobStatus, StageStatus};
 use web::{Opened, Reply, Request, Result};
 
 use crate::applications::Outcome;
@@ -90,15 +90,30 @@ pub fn status_badge(app: &Application, job: &Job) -> Markup {
 
 pub fn task_progress(job: &Job) -> Markup {
     let counts = &job.counts;
-    progress(counts.completed_indices, counts.tasks.saturating_sub(counts.skipped_tasks), counts.failed_tasks)
+    let needed = if job.status == JobStatus::Succeeded {
+        0
+    } else {
+        counts.tasks.saturating_sub(counts.skipped_tasks)
+    };
+    progress(counts.completed_indices, needed, counts.failed_tasks)
 }
 
-pub fn stage_counts(job: &Job) -> Markup {
-    let counts = &job.counts;
+/// Spark's own counts go wrong where jobs share stages, so these are counted afresh.
+pub fn stage_counts(app: &Application, job: &Job) -> Markup {
+    let (mut complete, mut failed, mut skipped, mut unfinished) = (0, 0, 0, 0);
+    for vertex in dag::stages_of_job(app, job) {
+        match vertex.stage.status {
+            _ if vertex.is_skipped() => skipped += 1,
+            StageStatus::Complete => complete += 1,
+            StageStatus::Failed => failed += 1,
+            _ => unfinished += 1,
+        }
+    }
     html! {
-        (count(counts.completed_stages))
-        @if counts.failed_stages > 0 { " " small.toned.bad { "+ " (count(counts.failed_stages)) " failed" } }
-        @if counts.skipped_stages > 0 { " " small { "+ " (count(counts.skipped_stages)) " skipped" } }
+        (count(complete))
+        @if unfinished > 0 { span.quiet { " / " (count(complete + unfinished)) } }
+        @if failed > 0 { " " small.toned.bad { "+ " (count(failed)) " failed" } }
+        @if skipped > 0 { " " small { "+ " (count(skipped)) " skipped" } }
     }
 }
 
@@ -131,7 +146,10 @@ pub fn table(request: &Request, app: &Application, links: &Links, mut jobs: Vec<
         .column(Column::text("Status", |job: &Job| job.status.name()).shown(|job| status_badge(app, job)))
         .column(Column::time("Submitted", |job: &Job| job.submitted))
         .column(Column::number("Duration", Job::duration, duration))
-        .column(Column::new("Stages", stage_counts).sorted_by(|job| Some(job.stage_ids.len() as f64)))
+        .column(
+            Column::new("Stages", |job| stage_counts(app, job))
+                .sorted_by(|job| Some(job.stage_ids.len() as f64)),
+        )
         .column(Column::new("Tasks", task_progress).sorted_by(|job| Some(job.counts.completed_tasks as f64)))
         .searching(|job| app.text(job.name))
         .searching(|job| optional_text(job.failure))

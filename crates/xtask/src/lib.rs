@@ -8,6 +8,7 @@
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
 //! - [`served`] runs `dagback serve` and asks it questions; [`soak`] mistreats it, with logs from [`samples`].
 
+pub mod browser;
 pub mod answers;
 pub mod bench;
 pub mod net;

@@ -15,7 +15,7 @@ use crate::links::Links;
 use crate::retention::why::verdict;
 use crate::stages::{self, Symptom};
 use crate::ui::format::{bytes, count, counted, duration, shorten, time};
-use crate::ui::{Facts, Tone, heading, notice, panel, preformatted, some_of};
+use crate::ui::{Facts, Tone, heading, notice, panel, preformatted, some_of, swatch};
 use crate::waiting::not_found;
 use crate::{dags, spark_paging};
 
@@ -60,12 +60,17 @@ fn attempts(app: &Application, links: &Links, stage: &Stage) -> Markup {
     let attempts = app.attempts(stage.key.id);
     html! {
         @if attempts.len() > 1 {
-            .actions.chips {
+            .chips {
                 @for other in attempts.iter().filter(|other| other.key.attempt.abs_diff(stage.key.attempt) < 5) {
                     a href=(links.stage(other.key)) aria-current=[(other.key == stage.key).then_some("true")] {
-                        (crate::ui::swatch(stages::tone(other), &format!("Attempt {}", other.key.attempt)))
+                        (swatch(stages::tone(other), &format!("Attempt {}", other.key.attempt)))
                     }
                 }
+            }
+        }
+        @if stage.work.is_some() {
+            nav.actions.chips aria-label="On this page" {
+                a href="#timeline" { "Timeline" } a href="#executor" { "Executors" } a href="#task" { "Tasks" }
             }
         }
     }
@@ -103,6 +108,8 @@ fn facts(app: &Application, links: &Links, stage: &Stage) -> Facts {
 
 fn why_it_ends(app: &Application, links: &Links, stage: &Stage) -> Markup {
     let ending = Ending::of(app, stage);
+    let sentence = ending.to_string();
+    let (lead, reason) = sentence.split_once(':').unwrap_or_default();
     let reader = |reader: &dag::Reader| {
         html! {
             @if let Some(rdd) = reader.rdd { code { (describe_rdd(app, rdd)) } " in " }
@@ -121,7 +128,7 @@ fn why_it_ends(app: &Application, links: &Links, stage: &Stage) -> Markup {
                 }
             }
             p {
-                strong { "Why it ends here." } " " (ending)
+                strong { (lead) ":" } (reason)
                 @if ending.readers.len() > 1 { " Also read by " (some_of(ending.readers[1..].iter().map(reader), 5)) "." }
             }
         },
