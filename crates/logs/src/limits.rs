@@ -3,8 +3,8 @@
 /// The longest line, in bytes. It is also the default of Spark's own history server.
 pub const LINE_BYTES: usize = 256 << 20;
 
-/// How much text in a row may hold no event before its lines are no longer named one by one.
-pub(crate) const EVENTLESS_BYTES: usize = 16 << 20;
+/// How many lines in a row may hold no event before they are no longer judged one by one.
+pub(crate) const EVENTLESS_LINES: usize = 100_000;
 
 /// The largest block that lz4 or snappy may declare. lz4-java cannot write a larger one.
 pub(crate) const BLOCK_BYTES: usize = 32 << 20;

@@ -70,8 +70,8 @@ pub struct Reader {
     waiting: VecDeque<Notice>,
     /// The end of the current part was judged final, and named as damage.
     has_named_cut: bool,
-    /// How much text there has been since the last event.
-    eventless_bytes: usize,
+    /// About how many lines there have been since the last event.
+    eventless_lines: usize,
 }
 
 impl Reader {
@@ -84,7 +84,7 @@ impl Reader {
             lines: lines_of(&log.parts[0]),
             waiting: log.lacks_status_file().then_some(Notice::NoStatusFile).into_iter().collect(),
             has_named_cut: false,
-            eventless_bytes: 0,
+            eventless_lines: 0,
         };
         reader.note_missing_parts();
         reader
@@ -98,6 +98,13 @@ impl Reader {
     /// The log as it was last given.
     pub fn log(&self) -> &Log {
         &self.log
+    }
+
+    /// About how much of [`Log::size`] is behind it.
+    pub fn stored_bytes_read(&self) -> u64 {
+        let mut sizes = self.log.parts.iter().map(|part| part.source.stored_size());
+        let earlier: u64 = sizes.by_ref().take(self.part).sum();
+        earlier + self.lines.text.file.bytes_read.min(sizes.next().unwrap_or_default())
     }
 
     /// Replaces the buffer's content with the next lines, or gives a notice. Gives nothing at the end
@@ -169,17 +176,17 @@ impl Reader {
 
     /// A small file can unpack to a billion bad lines, which would take minutes to judge one by one.
     fn skips_as_eventless(&mut self, lines: &[u8]) -> bool {
-        let before = std::mem::take(&mut self.eventless_bytes);
+        let limit = limits::EVENTLESS_LINES;
         if memchr::memmem::find(lines, b"\"Event\"").is_some() {
-            return false;
+            self.eventless_lines = 0;
+        } else if self.eventless_lines <= limit {
+            self.eventless_lines += memchr::memchr_iter(b'\n', lines).count();
+            if self.eventless_lines > limit {
+                let problem = format!("holds no event for over {limit} lines, and is skipped up to the next one");
+                self.waiting.push_back(Notice::Refused { problem });
+            }
         }
-        self.eventless_bytes = before.saturating_add(lines.len().min(self.piece_bytes));
-        if (before..self.eventless_bytes).contains(&limits::EVENTLESS_BYTES) {
-            let mebibytes = limits::EVENTLESS_BYTES >> 20;
-            let problem = format!("holds no event for {mebibytes} MiB, and is skipped up to the next one");
-            self.waiting.push_back(Notice::Refused { problem });
-        }
-        self.eventless_bytes > limits::EVENTLESS_BYTES
+        self.eventless_lines > limit
     }
 
     fn note_missing_parts(&mut self) {

@@ -56,6 +56,7 @@ pub struct Cursor {
     blob: Option<Box<dyn Blob>>,
     pub position: u64,
     pub end: u64,
+    pub bytes_read: u64,
     first_read: Vec<u8>,
     last_read: Vec<u8>,
 }
@@ -67,6 +68,7 @@ impl Cursor {
             source: source.clone(),
             blob: None,
             position: 0,
+            bytes_read: 0,
             end: source.file.size,
             first_read,
             last_read,
@@ -89,6 +91,7 @@ impl Cursor {
         self.last_read.extend(&bytes[length.saturating_sub(SAMPLE_BYTES)..]);
         self.last_read.drain(..self.last_read.len().saturating_sub(SAMPLE_BYTES));
         self.position += length as u64;
+        self.bytes_read += length as u64;
         Ok(length)
     }
 

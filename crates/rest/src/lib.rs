@@ -8,6 +8,7 @@ mod anomalies;
 mod applications;
 mod connect;
 mod dag;
+mod download;
 mod environment;
 mod executors;
 mod jobs;
@@ -33,6 +34,7 @@ pub const ROUTES: &[Route] = &[
     Route::public("/api/v1/version", applications::version),
     Route::listing("/api/v1/applications", applications::list),
     Route::attempts("/api/v1/applications/{app}", applications::one),
+    Route::attempts("/api/v1/applications/{app}/logs", download::logs),
     under_application!("/jobs", jobs::list),
     under_application!("/jobs/{job}", jobs::one),
     under_application!("/stages", stages::list),

@@ -12,6 +12,7 @@ pub mod browser;
 pub mod answers;
 pub mod bench;
 pub mod net;
+pub mod nginx;
 pub mod outside;
 pub mod process;
 pub mod samples;
@@ -19,6 +20,7 @@ pub mod served;
 pub mod soak;
 pub mod spark;
 pub mod survivors;
+pub mod stores;
 pub mod tools;
 
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::spark::Spark;
-use crate::{in_repository, tools};
+use crate::{in_repository, stores, tools};
 
 /// Each test also asks for its own programs. Asking here first names what is missing before any test runs.
 type Need = (&'static str, fn() -> Result<()>);
@@ -18,6 +18,8 @@ const NEEDS: &[Need] = &[
     ("browser", || tools::debian("chromedriver", "chromium-driver").map(drop)),
     ("clients", || Spark::fetch("4.3.0").and(rest_clients()).map(drop)),
     ("live_spark", || Spark::fetch("4.3.0").map(drop)),
+    ("object_stores", || stores::install_seaweedfs().and(stores::install_azurite()).map(drop)),
+    ("object_stores", || stores::install_hadoop().and(tools::debian("nginx", "nginx")).map(drop)),
     ("proxy", || tools::debian("nginx", "nginx").map(drop)),
     ("retention_on_spark", || Spark::fetch("4.3.0").map(drop)),
     ("scheduler_on_spark", || {

@@ -3,6 +3,7 @@
 mod browser;
 mod clients;
 mod live_spark;
+#[cfg(feature = "remote")]
 mod object_stores;
 mod proxy;
 mod retention_on_spark;

@@ -20,14 +20,14 @@ fn a_file_that_expands_without_end_is_refused() {
     let log = [zstd(events(0..2).as_bytes()), zstd(&vec![b'\n'; 16 << 20]).repeat(1000)].concat();
     let read = Read::of_bytes(log);
     let notices = Vec::from_iter(read.notices.iter().map(Notice::to_string));
-    assert_eq!(notices[0], "the file holds no event for 16 MiB, and is skipped up to the next one");
-    assert!(notices[1].starts_with("the file expands far more") && read.text.len() < 17 << 20, "{notices:?}");
+    assert_eq!(notices[0], "the file holds no event for over 100000 lines, and is skipped up to the next one");
+    assert!(notices[1].starts_with("the file expands far more") && read.text.len() < 2 << 20, "{notices:?}");
 }
 
 #[test]
 fn events_after_a_long_stretch_without_any_are_read() {
-    let read = Read::of_bytes([events(0..2), "no event\n".repeat(3 << 20), events(2..4)].concat());
-    assert!(read.text.ends_with(&events(2..4)) && read.text.len() < 17 << 20);
+    let read = Read::of_bytes([events(0..2), "no event\n".repeat(300_000), events(2..4)].concat());
+    assert!(read.text.ends_with(&events(2..4)) && read.text.len() < 2 << 20);
     assert!(matches!(read.notices[..], [Notice::Refused { .. }]));
 }
 
