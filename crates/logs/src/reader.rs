@@ -182,7 +182,8 @@ impl Reader {
         } else if self.eventless_lines <= limit {
             self.eventless_lines += memchr::memchr_iter(b'\n', lines).count();
             if self.eventless_lines > limit {
-                let problem = format!("holds no event for over {limit} lines, and is skipped up to the next one");
+                let problem =
+                    format!("holds no event for over {limit} lines, and is skipped up to the next one");
                 self.waiting.push_back(Notice::Refused { problem });
             }
         }

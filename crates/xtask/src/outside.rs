@@ -17,6 +17,7 @@ const NEEDS: &[Need] = &[
     ("browser", || tools::debian("chromium", "chromium").map(drop)),
     ("browser", || tools::debian("chromedriver", "chromium-driver").map(drop)),
     ("clients", || Spark::fetch("4.3.0").and(rest_clients()).map(drop)),
+    ("download", || Spark::fetch("4.3.0").map(drop)),
     ("live_spark", || Spark::fetch("4.3.0").map(drop)),
     ("object_stores", || stores::install_seaweedfs().and(stores::install_azurite()).map(drop)),
     ("object_stores", || stores::install_hadoop().and(tools::debian("nginx", "nginx")).map(drop)),

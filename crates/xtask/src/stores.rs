@@ -63,14 +63,17 @@ impl Store {
     pub fn seaweedfs() -> Result<Store> {
         let data = TempDir::new()?;
         let credentials = serde_json::json!([{"accessKey": S3_ACCESS_KEY, "secretKey": S3_SECRET_KEY}]);
-        let identity = serde_json::json!({"name": "reader", "credentials": credentials, "actions": ["Read", "List"]});
+        let identity =
+            serde_json::json!({"name": "reader", "credentials": credentials, "actions": ["Read", "List"]});
         fs::write(data.path().join("s3.json"), serde_json::json!({"identities": [identity]}).to_string())?;
         let mut weed = Command::new(install_seaweedfs()?);
         weed.args(["server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir=."]);
         weed.args(["-filer", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"]);
         weed.args(["-master.volumeSizeLimitMB=100", "-volume.max=50", "-master.raftHashicorp"]);
         let (filer, port) = (free_port()?, free_port()?);
-        for (name, port) in [("master", free_port()?), ("volume", free_port()?), ("filer", filer), ("s3", port)] {
+        for (name, port) in
+            [("master", free_port()?), ("volume", free_port()?), ("filer", filer), ("s3", port)]
+        {
             weed.args([format!("-{name}.port={port}"), format!("-{name}.port.grpc={}", free_port()?)]);
         }
         let mut server = Running::start(weed.current_dir(&data))?;
@@ -85,7 +88,14 @@ impl Store {
             ("AWS_SECRET_ACCESS_KEY", S3_SECRET_KEY.to_owned()),
         ];
         let writer = Writer::Http { agent, folder: format!("{bucket}/events"), query: "" };
-        Ok(Store { url: "s3a://logs/events".to_owned(), variables, port, writer, servers: vec![server], data })
+        Ok(Store {
+            url: "s3a://logs/events".to_owned(),
+            variables,
+            port,
+            writer,
+            servers: vec![server],
+            data,
+        })
     }
 
     pub fn azurite() -> Result<Store> {
@@ -93,7 +103,9 @@ impl Store {
         let mut azurite = Command::new(install_azurite()?);
         azurite.args(["--blobHost", "127.0.0.1", "--blobPort", &port.to_string(), "--inMemoryPersistence"]);
         azurite.args(["--disableTelemetry", "--skipApiVersionCheck", "--silent"]);
-        let mut server = Running::start(azurite.env("AZURITE_ACCOUNTS", format!("dagback:{AZURE_KEY}")).current_dir(&data))?;
+        let mut server = Running::start(
+            azurite.env("AZURITE_ACCOUNTS", format!("dagback:{AZURE_KEY}")).current_dir(&data),
+        )?;
         server.wait_until("Azurite listens", || listens(port))?;
         let (agent, endpoint) = (agent(), format!("http://127.0.0.1:{port}/dagback"));
         agent.put(format!("{endpoint}/logs?restype=container&{AZURE_SAS}")).send_empty()?;
@@ -104,7 +116,14 @@ impl Store {
             ("AZURE_STORAGE_ACCOUNT_KEY", AZURE_KEY.to_owned()),
         ];
         // The host has no dot, so nothing but the endpoint above can be meant.
-        Ok(Store { url: "abfs://logs@dagback/events".to_owned(), variables, port, writer, servers: vec![server], data })
+        Ok(Store {
+            url: "abfs://logs@dagback/events".to_owned(),
+            variables,
+            port,
+            writer,
+            servers: vec![server],
+            data,
+        })
     }
 
     pub fn hdfs() -> Result<Store> {
@@ -113,23 +132,30 @@ impl Store {
             fs::create_dir_all(data.path().join("webapps").join(page))?;
         }
         let name_node = format!("hdfs://127.0.0.1:{port}");
-        let addresses = ["namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address"];
-        let settings = addresses.map(|key| (format!("dfs.{key}"), "127.0.0.1:0")).into_iter().chain(
-            [
-                ("fs.defaultFS", &*name_node),
-                ("hadoop.tmp.dir", &data.path().to_string_lossy()),
-                ("dfs.datanode.hostname", "127.0.0.1"),
-                ("dfs.webhdfs.enabled", "false"),
-                ("dfs.replication", "1"),
-                ("dfs.blocksize", "1048576"),
-                // So that a folder of a few files takes several pages.
-                ("dfs.ls.limit", "3"),
-            ]
-            .map(|(key, value)| (key.to_owned(), value)),
-        )
-        .map(|(key, value)| format!("<property><name>{key}</name><value>{value}</value></property>\n"))
-        .collect::<String>();
-        fs::write(data.path().join("hdfs-site.xml"), format!("<configuration>\n{settings}</configuration>\n"))?;
+        let addresses =
+            ["namenode.http-address", "datanode.address", "datanode.http.address", "datanode.ipc.address"];
+        let settings = addresses
+            .map(|key| (format!("dfs.{key}"), "127.0.0.1:0"))
+            .into_iter()
+            .chain(
+                [
+                    ("fs.defaultFS", &*name_node),
+                    ("hadoop.tmp.dir", &data.path().to_string_lossy()),
+                    ("dfs.datanode.hostname", "127.0.0.1"),
+                    ("dfs.webhdfs.enabled", "false"),
+                    ("dfs.replication", "1"),
+                    ("dfs.blocksize", "1048576"),
+                    // So that a folder of a few files takes several pages.
+                    ("dfs.ls.limit", "3"),
+                ]
+                .map(|(key, value)| (key.to_owned(), value)),
+            )
+            .map(|(key, value)| format!("<property><name>{key}</name><value>{value}</value></property>\n"))
+            .collect::<String>();
+        fs::write(
+            data.path().join("hdfs-site.xml"),
+            format!("<configuration>\n{settings}</configuration>\n"),
+        )?;
         fs::copy(data.path().join("hdfs-site.xml"), data.path().join("core-site.xml"))?;
 
         let java = |class| hadoop(&spark, data.path(), class);
@@ -148,7 +174,11 @@ impl Store {
             if let Writer::Http { agent, folder, query } = &self.writer {
                 let url = format!("{folder}/{}?{query}", name.as_ref().replace(' ', "%20"));
                 let request = agent.put(&url).header("x-ms-blob-type", "BlockBlob");
-                request.send(bytes.as_ref()).with_context(|| format!("PUT {url}"))?.body_mut().read_to_vec()?;
+                request
+                    .send(bytes.as_ref())
+                    .with_context(|| format!("PUT {url}"))?
+                    .body_mut()
+                    .read_to_vec()?;
             } else {
                 let path = self.data.path().join("events").join(name.as_ref());
                 fs::create_dir_all(path.parent().context("a file has a folder")?)?;
@@ -174,7 +204,9 @@ impl Store {
     pub fn delete(&self, name: &str) -> Result<()> {
         match &self.writer {
             Writer::Disk => Ok(fs::remove_file(self.data.path().join("events").join(name))?),
-            Writer::Http { agent, folder, query } => Ok(agent.delete(format!("{folder}/{name}?{query}")).call().map(drop)?),
+            Writer::Http { agent, folder, query } => {
+                Ok(agent.delete(format!("{folder}/{name}?{query}")).call().map(drop)?)
+            }
             Writer::Hadoop(spark) => {
                 run(hadoop(spark, self.data.path(), "fs.FsShell").args(["-rm", &format!("/events/{name}")]))
             }
@@ -192,7 +224,8 @@ pub fn listens(port: u16) -> bool {
 
 /// Runs a class of Hadoop's, with the settings and the pages that lie in `folder`.
 fn hadoop(spark: &Spark, folder: &Path, class: &str) -> Command {
-    let mut java = Command::new(spark.java8_home.as_ref().map_or("java".into(), |home| home.join("bin/java")));
+    let mut java =
+        Command::new(spark.java8_home.as_ref().map_or("java".into(), |home| home.join("bin/java")));
     java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m"]);
     java.args(["-Dlog4j.configuration=org/apache/spark/log4j-defaults.properties", "-cp"]);
     java.arg(format!("{}:{}/jars/*", folder.display(), spark.home.display()));

@@ -68,7 +68,7 @@ fn all_attempts_come_unless_one_is_named() {
     let folder =
         folder_with(&[("a/log", attempt("1")), ("b/log", attempt("2")), ("c.inprogress", attempt("3"))]);
     let server = serve([folder.path()]);
-    server.wait_until_idle();
+    xtask::served::eventually("all are listed", || (server.applications().len() == 3).then_some(()));
     let mut texts = Vec::from_iter(download(&server, "app").into_values());
     texts.sort();
     assert!(texts == ["1", "2", "3"].map(attempt));

@@ -2,6 +2,7 @@
 
 mod browser;
 mod clients;
+mod download;
 mod live_spark;
 #[cfg(feature = "remote")]
 mod object_stores;

@@ -20,7 +20,10 @@ fn a_file_that_expands_without_end_is_refused() {
     let log = [zstd(events(0..2).as_bytes()), zstd(&vec![b'\n'; 16 << 20]).repeat(1000)].concat();
     let read = Read::of_bytes(log);
     let notices = Vec::from_iter(read.notices.iter().map(Notice::to_string));
-    assert_eq!(notices[0], "the file holds no event for over 100000 lines, and is skipped up to the next one");
+    assert_eq!(
+        notices[0],
+        "the file holds no event for over 100000 lines, and is skipped up to the next one"
+    );
     assert!(notices[1].starts_with("the file expands far more") && read.text.len() < 2 << 20, "{notices:?}");
 }
 
