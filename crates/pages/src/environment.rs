@@ -8,6 +8,10 @@ use crate::frame::{self, Tab};
 use crate::ui::format::{count, shorten};
 use crate::ui::{Column, Facts, Table, chips, heading, some_of};
 
+/// Characters for the values of a page, and for each at least.
+const PAGE_ROOM: usize = 100_000;
+const LEAST_ROOM: usize = 800;
+
 /// A section's name, and one of its keys and values.
 type Row<'a> = (&'a str, &'a (String, String));
 
@@ -33,6 +37,7 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
     let properties = pair_table("property", "Properties", rows)
         .column_if(chosen.is_none(), Column::new("Section", |(name, _): Row| html! { small { (name) } }))
         .filters(chips(request, "property", "section", &choices))
+        .long()
         .when_empty("The log has no such properties.");
 
     let short = |text: &Option<String>| text.as_deref().map(|text| shorten(text, 100).into_owned());
@@ -57,12 +62,16 @@ pub fn pairs(request: &Request, name: &str, title: &str, pairs: &Pairs) -> Resul
 }
 
 fn pair_table<'a>(name: &'a str, title: &'a str, rows: impl Iterator<Item = Row<'a>>) -> Table<'a, Row<'a>> {
+    let rows: Vec<_> = rows.collect();
+    // A search that leaves few long values shows them whole.
+    let long_values = rows.iter().filter(|(_, (_, value))| value.len() > LEAST_ROOM).count();
+    let room = (PAGE_ROOM / long_values.max(1)).max(LEAST_ROOM);
     let key = Column::text("Name", |(_, (key, _)): Row| key)
         .shown(|(_, (key, _))| html! { code { (shorten(key, 250)) } });
-    let value = Column::text("Value", |(_, (_, value)): Row| value).shown(|(_, (_, value))| {
+    let value = Column::text("Value", |(_, (_, value)): Row| value).shown(move |(_, (_, value))| {
         html! {
             @if value.len() <= 200 { code { (value) } }
-            @else { details { summary { code { (shorten(value, 70)) } } code { (shorten(value, 1200)) } } }
+            @else { details { summary { code { (shorten(value, 70)) } } code { (shorten(value, room)) } } }
         }
     });
     Table::new(name, title, rows).column(key.wide()).column(value.wide())

@@ -8,14 +8,8 @@ const OWN_TIME: [&str; 2] = ["exclusive time", "op time"];
 const NOT_OWN_TIME: [&str; 5] =
     ["cumulative", "stage duration", "reqs duration", "time to collect", "total time"];
 const ROWS: [&str; 3] = ["number of output rows", "output rows", "shuffle records written"];
-const BYTES: [&str; 6] = [
-    "shuffle bytes written",
-    "num bytes written",
-    "size of files read",
-    "written output",
-    "data size",
-    "num bytes read",
-];
+const BYTES: [&str; 5] =
+    ["shuffle bytes written", "num bytes written", "size of files read", "written output", "data size"];
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost<'a> {
@@ -37,7 +31,15 @@ pub struct Costed<'a> {
 
 impl<'a> Costed<'a> {
     pub fn new(plan: &'a Plan) -> Self {
-        let costs: Vec<_> = plan.operators.iter().map(cost).collect();
+        let mut costs: Vec<_> = plan.operators.iter().map(cost).collect();
+        // Generated code counts the time from its first row to its last. Where it feeds other generated
+        // code, as a sort feeds a join, that is the other's time over again.
+        for &(child, parent) in &plan.edges {
+            let [from, to] = [child, parent].map(|id| plan.operators[id as usize].cluster);
+            if let Some(from) = from.filter(|_| to.is_some() && from != to) {
+                costs[from as usize].time = None;
+            }
+        }
         let times = costs.iter().enumerate().filter_map(|(id, cost)| Some((id, cost.time?.0)));
         let costliest = times.filter(|&(_, time)| time > 0).max_by_key(|&(_, time)| time);
         Self { plan, costs, costliest }

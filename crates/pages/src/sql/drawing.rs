@@ -34,7 +34,10 @@ pub fn card_id(operator: usize) -> String {
 pub fn graph(costed: &Costed, shown: Range<usize>, selected: Option<usize>, targets: &Targets) -> Graph {
     let operators = &costed.plan.operators;
     let mut graph = Graph::new("Plan", Flow::Down);
-    let card = |id| Card { marked: selected == Some(id), ..operator_card(costed, id, targets) };
+    let card = |id| {
+        let card = operator_card(costed, id, targets);
+        Card { tone: if selected == Some(id) { Tone::Busy } else { card.tone }, ..card }
+    };
     let mut clusters = FxHashMap::<u32, ClusterId>::default();
     let mut nodes = FxHashMap::<usize, NodeId>::default();
     for id in shown.clone().filter(|&id| !operators[id].is_cluster) {
@@ -100,15 +103,15 @@ fn operator_card(costed: &Costed, id: usize, targets: &Targets) -> Card {
     }
     let tone =
         HEAT.into_iter().find(|&(least, _)| costed.heat(id) >= least).map_or(Tone::Plain, |(_, tone)| tone);
-    Card { lines, tone, marked: false, tooltip: shorten(&arguments, 200).into_owned(), id: card_id(id) }
+    Card { tone, tooltip: shorten(&arguments, 200).into_owned(), id: card_id(id), ..Card::new(lines) }
 }
 
-/// The start of an operator's description, less its own name and the numbers that Spark gives to columns.
+/// The start of an operator's description, less its own name and the numbers that Spark gives to things.
 pub fn arguments(operator: &Operator) -> String {
-    static COLUMN_NUMBER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new("#[0-9]+L?").expect("a valid pattern"));
+    static NUMBERING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r",? ?\[(plan_)?id=#?[0-9]+\]|#[0-9]+L?").expect("a valid pattern"));
     let text = operator.description.trim();
     let text = text.strip_prefix(&*operator.name).unwrap_or(text).trim_start();
     let text = text.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(text);
-    COLUMN_NUMBER.replace_all(&shorten(text, 400), "").into_owned()
+    NUMBERING.replace_all(&shorten(text, 400), "").into_owned()
 }

@@ -50,7 +50,10 @@ impl<'a> Asked<'a> {
 pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
     let (app, links) = (&*opened.app, Links::new(request, &opened.entry));
     let asked = Asked::new(request, app)?;
-    let (query, plan) = (asked.query, app.load(asked.plan)?);
+    let (query, mut plan) = (asked.query, app.load(asked.plan)?);
+    if !asked.is_initial {
+        operators::place_silent_ones(app, query, &mut plan);
+    }
     let costed = Costed::new(&plan);
     let selected = operator_in(request, "operator", &plan)?;
     let jobs: Vec<_> = query.jobs.iter().filter_map(|&(id, _)| app.job(id)).collect();

@@ -1,7 +1,8 @@
 //! A plan's operators as a table, and the metrics of one of them.
 
 use maud::{Markup, html};
-use model::{Application, MetricKind, MetricValue, PlanMetric};
+use model::{Application, Execution, MetricKind, MetricValue, Plan, PlanMetric, StageStatus};
+use rustc_hash::FxHashMap;
 use web::{Request, Result};
 
 use super::cost::Costed;
@@ -20,6 +21,25 @@ pub fn link(request: &Request, operator: usize, anchor: &str) -> String {
 /// The page of a stage's latest attempt.
 pub fn stage_link(app: &Application, links: &Links, id: u32) -> Option<String> {
     app.attempts(id).last().map(|stage| links.stage(stage.key))
+}
+
+/// A stage that failed or still runs may have reported no metrics. Its RDDs name its generated code too.
+pub fn place_silent_ones(app: &Application, query: &Execution, plan: &mut Plan) {
+    let stage_ids = query.jobs.iter().filter_map(|&(id, _)| app.job(id)).flat_map(|job| &job.stage_ids);
+    let stages = stage_ids.flat_map(|&id| app.attempts(id));
+    let mut stage_of = FxHashMap::default();
+    for stage in stages.filter(|stage| matches!(stage.status, StageStatus::Failed | StageStatus::Active)) {
+        let scopes = stage.rdds.iter().filter_map(|&rdd| app.rdd(rdd).scope);
+        stage_of.extend(scopes.map(|scope| (app.text(app.scope(scope).name), stage.key.id)));
+    }
+    // Subqueries number theirs afresh, and old versions not at all, so a name may stand for several.
+    let mut silent = FxHashMap::<String, Vec<_>>::default();
+    for cluster in plan.operators.iter_mut().filter(|it| it.is_cluster && it.stage_ids.is_empty()) {
+        silent.entry(cluster.name.clone()).or_default().push(&mut cluster.stage_ids);
+    }
+    for (name, mut clusters) in silent.into_iter().filter(|(_, clusters)| clusters.len() == 1) {
+        clusters[0].extend(stage_of.get(&*name));
+    }
 }
 
 fn stage_links(app: &Application, links: &Links, ids: &[u32], most: usize) -> Markup {

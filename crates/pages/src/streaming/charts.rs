@@ -94,7 +94,7 @@ fn chart(title: &str, batches: &[Batch], bars: Vec<Bar>, show: fn(f64) -> String
                 @for &(series, value) in bar.parts.iter().filter(|&&(_, value)| value > 0.0) {
                     @let height = 100.0 * value / top;
                     @let top = { y -= height; y };
-                    rect class={ "fill series-" (series) } x=(place * 10 + 1) y=(format!("{top:.1}")) width="8" height=(format!("{height:.1}")) {}
+                    rect class={ "area series-" (series) } x=(place * 10 + 1) y=(format!("{top:.1}")) width="8" height=(format!("{height:.1}")) {}
                 }
             }
         }

@@ -81,7 +81,7 @@ pub fn statistics(request: &Request, opened: &Opened) -> Result<Reply> {
 }
 
 fn title(query: &StreamingQuery) -> &str {
-    query.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("(no name)")
+    query.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("Query with no name")
 }
 
 fn status(app: &Application, query: &StreamingQuery) -> (&'static str, Tone) {

@@ -185,6 +185,11 @@ impl<'a, R: Copy + 'a> Table<'a, R> {
         Self { page_size: PAGE_SIZES[0], ..self }
     }
 
+    /// Shows more rows at first, for a table that is looked through and not read.
+    pub fn long(self) -> Self {
+        Self { page_size: PAGE_SIZES[2], ..self }
+    }
+
     /// Goes beside the title: usually [`super::chips`].
     pub fn filters(self, filters: Markup) -> Self {
         Self { filters, ..self }

@@ -96,7 +96,8 @@ impl Builder {
         self.parallelism.unwrap_or(self.total_cores.max(2))
     }
 
-    /// The partitioner for an operation on `rdds`: an existing one, unless it is over ten times too small.
+    /// The partitioner for an operation on `rdds`: an existing one, unless it is ten times too small.
+    /// Spark compares logarithms, so at exactly ten times its own choice depends on rounding.
     pub fn choose_partitioner(&self, rdds: &[RddId], partitions: Option<u32>) -> Partitioner {
         if let Some(partitions) = partitions {
             return Partitioner::Hash(partitions);

@@ -36,7 +36,7 @@ pub const TRANSFORMATIONS: &[(&str, Transformation)] = &[
     ("distinct", distinct),
     ("partitionBy", partition_by),
     ("repartitionAndSortWithinPartitions", |builder, rdd, arguments| {
-        Ok(builder.shuffle(rdd, Partitioner::Hash(arguments.required_partitions()?)))
+        Ok(builder.combine_by_key(rdd, Some(arguments.required_partitions()?)))
     }),
     ("sortByKey", sort_by_key),
     ("sortBy", sort_by),

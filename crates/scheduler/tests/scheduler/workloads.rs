@@ -1,9 +1,11 @@
+use std::collections::BTreeSet;
 use std::fs;
 
+use events::Event;
 use proptest::prelude::*;
 use scheduler::{Step, divide, parse_workload};
 
-use crate::support::{Run, any_program, fixture, program, seeded, shipped};
+use crate::support::{Run, any_program, each_event, fixture, seeded, shipped};
 
 fn mistake(text: &str) -> String {
     parse_workload(text, "test.toml").unwrap_err().to_string()
@@ -60,26 +62,42 @@ fn a_file_saved_on_windows_gives_the_same_log() {
     assert_eq!(Run::of(saved, 0).lines, Run::of(shipped("faults.toml"), 0).lines);
 }
 
+/// For each job: its stages' counts of tasks and of parents, and whether they ran.
+#[derive(Default)]
+struct Jobs {
+    listed: Vec<Vec<(u32, u32, usize)>>,
+    run: BTreeSet<u32>,
+}
+
+impl Jobs {
+    fn add(&mut self, event: &Event) {
+        match event {
+            Event::JobStart(job) => {
+                let stages = job.stages.iter().flatten();
+                self.listed.push(stages.map(|it| (it.id, it.task_count, it.parent_ids.len())).collect());
+            }
+            Event::StageSubmitted(submitted) => self.run.extend([submitted.stage.id]),
+            _ => {}
+        }
+    }
+
+    fn shape(&self, job: usize) -> Vec<(u32, usize, bool)> {
+        let stages = self.listed[job].iter();
+        let mut shape: Vec<_> =
+            stages.map(|&(id, tasks, parents)| (tasks, parents, self.run.contains(&id))).collect();
+        shape.sort_unstable();
+        shape
+    }
+}
+
 #[test]
-fn partitioners_decide_what_is_shuffled() {
-    let cases = [
-        ("p.reduceByKey()", 2),
-        ("p.reduceByKey(5)", 3),
-        ("p.mapValues().filter().groupByKey()", 2),
-        ("p.map().groupByKey()", 3),
-        ("p.join(p)", 2),
-        ("p.join(a)", 3),
-        ("a.join(a)", 3),
-        ("p.union(p).reduceByKey()", 2),
-        ("p.union(a).reduceByKey()", 3),
-        ("p.join(parallelize(40))", 4),
-        ("p.partitionBy(4).distinct()", 2),
-        ("a.coalesce(1).cartesian(a)", 1),
-    ];
-    for (expression, stages) in cases {
-        let program = program("", &format!("a = parallelize(2) p = a.partitionBy(4) {expression}.count()"));
-        let Some(Step::Run(job)) = program.steps.last() else { panic!("no job") };
-        assert_eq!(divide(&program.lineage, job.rdd).len(), stages, "{expression}");
+fn each_operation_makes_the_jobs_and_stages_that_it_does_in_spark() {
+    let (mut ours, mut sparks) = (Jobs::default(), Jobs::default());
+    Run::of(shipped("../scheduler/operations.toml"), 0).events().for_each(|event| ours.add(&event));
+    each_event(&fixture("scheduler/operations-4.3.0.zstd"), |_, event| sparks.add(event));
+    assert_eq!((ours.listed.len(), sparks.listed.len()), (35, 35));
+    for job in 0..35 {
+        assert_eq!(ours.shape(job), sparks.shape(job), "job {job}");
     }
 }
 
