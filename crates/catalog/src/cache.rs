@@ -1,7 +1,7 @@
 //! The applications that are held in memory, within a budget in bytes.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 use model::Application;
@@ -57,12 +57,15 @@ struct Held {
 
 pub struct Cache {
     held: HashMap<u64, Held>,
+    /// Those that had to go, for as long as a request still uses them. A second copy would take more
+    /// memory, and could not open the same database.
+    released: HashMap<u64, Weak<Open>>,
     budget: usize,
 }
 
 impl Cache {
     pub fn new(budget: usize) -> Self {
-        Self { held: HashMap::new(), budget }
+        Self { held: HashMap::new(), released: HashMap::new(), budget }
     }
 
     pub fn len(&self) -> usize {
@@ -74,7 +77,7 @@ impl Cache {
     }
 
     pub fn peek(&self, key: u64) -> Option<Arc<Open>> {
-        self.held.get(&key).map(|held| held.open.clone())
+        self.held.get(&key).map(|held| held.open.clone()).or_else(|| self.released.get(&key)?.upgrade())
     }
 
     /// For a request.
@@ -85,6 +88,7 @@ impl Cache {
     }
 
     pub fn remove(&mut self, key: u64) -> Option<Arc<Open>> {
+        self.released.remove(&key);
         self.held.remove(&key).map(|held| held.open)
     }
 
@@ -97,6 +101,7 @@ impl Cache {
             (held.standing, held.used) = (old.standing, old.used);
         }
         let mut dropped = Vec::from_iter(self.held.insert(key, held).map(|old| old.open));
+        self.released.retain(|&other, open| other != key && open.strong_count() > 0);
         let mut total = self.bytes();
         let mut unasked = self.held.values().filter(|held| held.standing == Standing::Unasked).count();
         while (total > self.budget || unasked > MOST_UNASKED)
@@ -105,7 +110,8 @@ impl Cache {
         {
             total -= least.bytes;
             unasked -= usize::from(least.standing == Standing::Unasked);
-            dropped.extend(self.remove(key));
+            self.released.insert(key, Arc::downgrade(&least.open));
+            dropped.extend(self.held.remove(&key).map(|held| held.open));
         }
         dropped
     }

@@ -15,6 +15,8 @@ const SETTLING: Duration = Duration::from_secs(1);
 const FEW: usize = 64;
 /// How long a question waits for storage that may be out of reach.
 const STORAGE_PATIENCE: Duration = Duration::from_secs(2);
+/// After a restart, the stored list will do if storage has not answered by then.
+const RESTORED_PATIENCE: Duration = Duration::from_secs(10);
 const MOST_PROBES: usize = 8;
 const CODEC_SUFFIXES: [&str; 5] = ["", ".zstd", ".lz4", ".snappy", ".lzf"];
 
@@ -25,7 +27,10 @@ impl Catalog {
         let is_early = |known: &mut Known| known.first_scan.is_some();
         match patience {
             Some(patience) => _ = self.listed.wait_while_for(&mut known, is_early, patience),
-            None => self.listed.wait_while(&mut known, is_early),
+            None => {
+                self.listed.wait_while_until(&mut known, is_early, self.started + RESTORED_PATIENCE);
+                self.listed.wait_while(&mut known, |known| is_early(known) && !known.was_restored);
+            }
         }
         known.snapshot()
     }

@@ -238,19 +238,21 @@ impl Catalog {
         drop((work, dropped));
 
         let rest = REST.max(20 * began.elapsed());
-        match outcome {
-            Ok(open) => {
-                let is_growing = entry.log.in_progress && age < rest && open.made.elapsed() < REST;
-                if is_growing {
-                    self.defer(entry.key, rest);
-                }
-                if !entry.is_indexed {
-                    self.note_indexed(entry, &open.app);
-                }
-                if !is_growing {
-                    self.save(entry, open, is_wanted);
-                }
+        let keep = |open: &Arc<Open>| {
+            let is_growing = entry.log.in_progress && age < rest && open.made.elapsed() < REST;
+            if is_growing {
+                self.defer(entry.key, rest);
             }
+            if !entry.is_indexed {
+                self.note_indexed(entry, &open.app);
+            }
+            if !is_growing {
+                self.save(entry, open, is_wanted);
+            }
+        };
+        match outcome {
+            // A panic here has been logged, and the application is served all the same.
+            Ok(open) => drop(contained(|| keep(open))),
             Err(failure) => self.note_failed(entry, failure),
         }
         self.forget(entry.key);
@@ -260,6 +262,8 @@ impl Catalog {
 
     /// Holds a replay that nobody waits for while somebody waits for another.
     fn note_progress(&self, job: &Job, bytes: u64) {
+        #[cfg(test)]
+        crate::tests::interfere(&job.entry.id);
         job.bytes_read.store(bytes, Ordering::Relaxed);
         let yields = |work: &mut Work| !job.is_wanted.load(Ordering::Relaxed) && work.jobs.len() > 1;
         self.worked.wait_while(&mut self.work.lock(), yields);

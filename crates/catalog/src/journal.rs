@@ -53,6 +53,7 @@ impl Catalog {
             let (id, entries) = ((number, row.key), row.entries.into_iter().map(entry).collect());
             known.set_content(&id, row.fingerprint, entries, row.passed_over);
             known.unsaved.remove(&id);
+            known.was_restored = true;
         });
         if !strays.is_empty()
             && self.store.write_rows(strays.into_iter().map(|key| (key, None::<Row>))).is_err()
@@ -73,7 +74,11 @@ impl Catalog {
         }
         MutexGuard::unlocked(&mut known, || {
             std::thread::sleep(PAUSE);
-            self.store.retain(|key| self.known.lock().register.entry(key).is_some());
+            // In an outage, a log that is not listed may well exist.
+            self.store.retain(|key| {
+                let known = self.known.lock();
+                known.register.entry(key).is_some() || known.outages().next().is_some()
+            });
         });
         known.in_hand -= 1;
         loop {

@@ -59,6 +59,8 @@ pub struct Known {
     pub unsaved: HashSet<ItemId>,
     pub deleted: Vec<u64>,
     pub is_journal_busy: bool,
+    /// Whether the store gave the listing as it was before the restart.
+    pub was_restored: bool,
     /// Chores that have begun and are counted nowhere else.
     pub in_hand: usize,
     snapshot: Option<Arc<Snapshot>>,
@@ -110,11 +112,8 @@ impl Known {
             + self.in_hand
     }
 
-    /// Takes in a listing that began at `began`. All that it covers starts with `prefix`.
-    pub fn note_listing(&mut self, directory: usize, listing: &Listing, prefix: &str, began: Instant) {
-        for log in &listing.logs {
-            self.note_log((directory, log.key().into()), log, began);
-        }
+    /// Takes in the rest of a listing, once its logs have been noted. All that it covers starts with `prefix`.
+    pub fn note_rest(&mut self, directory: usize, listing: &Listing, prefix: &str, began: Instant) {
         let below = self.items.range((directory, prefix.into())..);
         let gone: Vec<ItemId> = below
             .take_while(|((number, key), _)| *number == directory && key.starts_with(prefix))
@@ -137,7 +136,9 @@ impl Known {
         }
     }
 
-    fn note_log(&mut self, id: ItemId, log: &Log, began: Instant) {
+    /// Takes in a log from a listing that began at `began`.
+    pub fn note_log(&mut self, directory: usize, log: &Log, began: Instant) {
+        let id: ItemId = (directory, log.key().into());
         let item = self.items.entry(id.clone()).or_default();
         if item.seen > Some(began) {
             return;

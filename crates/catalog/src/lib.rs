@@ -19,6 +19,8 @@ mod load;
 mod register;
 mod scan;
 mod summarize;
+#[cfg(test)]
+mod tests;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};

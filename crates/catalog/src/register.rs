@@ -114,3 +114,60 @@ fn end(attempts: &Attempts) -> i64 {
     let newest = attempts.newest();
     newest.summary.ended.filter(|_| !newest.log.in_progress).unwrap_or(-1)
 }
+
+#[cfg(test)]
+mod tests {
+    use listing::LogFile;
+    use model::Summary;
+
+    use super::*;
+
+    /// Each application's entries, as key and id.
+    fn shape(register: &Register) -> Vec<Vec<(u64, String)>> {
+        let of = |attempts: &Arc<Attempts>| {
+            attempts.entries.iter().map(|entry| (entry.key, entry.id.clone())).collect()
+        };
+        register.in_order().iter().map(of).collect()
+    }
+
+    #[test]
+    fn the_result_does_not_depend_on_the_order_of_changes() {
+        let folder = logs::Location::local(&xtask::in_repository("fixtures/logs/figure-2.2.3.zstd")).unwrap();
+        let file = LogFile::new(logs::find_logs(&folder).unwrap().logs.remove(0));
+        let (mut rng, mut register, mut present) =
+            (fastrand::Rng::with_seed(1), Register::default(), BTreeMap::new());
+        for _ in 0..2000 {
+            let key = rng.u64(..12) << 16;
+            if rng.u8(..3) == 0 {
+                register.remove(key);
+                present.remove(&key);
+            } else {
+                let (id, attempt) = (rng.u8(..2).to_string(), rng.bool().then(|| rng.u8(..2).to_string()));
+                let summary = Summary {
+                    id,
+                    attempt,
+                    started: rng.i64(0..2),
+                    ended: Some(rng.i64(0..3)),
+                    ..Summary::default()
+                };
+                let mut log = file.clone();
+                (log.modified, log.spark_reads_it) = (rng.i64(0..3), rng.bool());
+                let entry = Entry {
+                    key,
+                    id: String::new(),
+                    summary,
+                    directory: Arc::default(),
+                    log,
+                    figures: None,
+                    is_indexed: false,
+                };
+                register.insert(entry.clone());
+                present.insert(key, entry);
+            }
+            let mut fresh = Register::default();
+            present.values().for_each(|entry| fresh.insert(entry.clone()));
+            assert_eq!(shape(&register), shape(&fresh));
+            assert_eq!(shape(&register).concat().len(), present.len());
+        }
+    }
+}

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use listing::Outage;
 use logs::{Change, Listing, Location, Watcher};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use crate::{Catalog, contained, count};
 
@@ -15,6 +15,8 @@ use crate::{Catalog, contained, count};
 const HINT_PAUSE: Duration = Duration::from_millis(50);
 /// With more hints than this, one listing of everything is cheaper.
 const MOST_HINTS: usize = 2000;
+/// Requests get their turn while a long listing is taken in.
+const LOGS_PER_LOCK: usize = 512;
 /// How soon a local directory that is missing is looked for again.
 const LOCAL_RETRY: Duration = Duration::from_millis(500);
 
@@ -82,10 +84,19 @@ impl Catalog {
             let folder = address.rsplit_once('/').map_or("", |(folder, _)| folder);
             let prefix =
                 if listing.covers(folder) { folder } else { address.trim_end_matches(".inprogress") };
-            self.known.lock().note_listing(directory, listing, prefix, began);
+            self.note_listing(directory, listing, prefix, began);
             self.start_readers();
         }
         Ok(listing)
+    }
+
+    fn note_listing(&self, directory: usize, listing: &Listing, prefix: &str, began: Instant) {
+        let mut known = self.known.lock();
+        for logs in listing.logs.chunks(LOGS_PER_LOCK) {
+            logs.iter().for_each(|log| known.note_log(directory, log, began));
+            MutexGuard::bump(&mut known);
+        }
+        known.note_rest(directory, listing, prefix, began);
     }
 }
 
@@ -97,6 +108,9 @@ impl Scanner<'_> {
             watcher.watch(location);
         }
         let listing = self.discover();
+        if let Ok(listing) = &listing {
+            catalog.note_listing(self.directory, listing, "", began);
+        }
         count(&catalog.counters.scans);
 
         let mut known = catalog.known.lock();
@@ -107,9 +121,6 @@ impl Scanner<'_> {
             error: error.clone(),
             since: since.unwrap_or_else(now),
         });
-        if let Ok(listing) = &listing {
-            known.note_listing(self.directory, listing, "", began);
-        }
         known.note_outage(self.directory, outage);
         drop(known);
         catalog.start_readers();

@@ -18,6 +18,8 @@ use crate::transport::Outlet;
 /// How long a page waits for indexing before it shows the progress. The API waits as long as it takes.
 const BROWSER_PATIENCE: Duration = Duration::from_secs(1);
 const SCRIPT_PATIENCE: Duration = Duration::from_secs(20);
+/// The store may drop an application while it is read, which looks like damage too.
+const TRIES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -55,7 +57,7 @@ pub struct Call {
 }
 
 /// One try at an answer.
-struct Attempt<'a> {
+struct Try<'a> {
     server: &'a Server,
     call: &'a Call,
     turn: Cell<Option<SemaphorePermit<'a>>>,
@@ -68,17 +70,17 @@ impl Call {
     pub fn answer(self, server: &Server, mut outlet: Outlet) {
         let mut result = Ok(());
         // Damage in the store may show only once a handler reads. Opening again then replays the log.
-        for _ in 0..2 {
+        for _ in 0..TRIES {
             if outlet.client_is_gone() {
                 return;
             }
             let (turn, open, others) = Default::default();
-            let attempt = Attempt { server, call: &self, turn, open, others };
-            let write = || outlet.write(attempt.reply()?, &|| drop(attempt.turn.take()));
+            let this = Try { server, call: &self, turn, open, others };
+            let write = || outlet.write(this.reply()?, &|| drop(this.turn.take()));
             result = catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(|_| {
                 Err(Error::internal("This request met a bug in dagback, which you may report."))
             });
-            if !attempt.met_damage() {
+            if !this.met_damage() {
                 break;
             }
         }
@@ -108,7 +110,7 @@ impl Call {
     }
 }
 
-impl Attempt<'_> {
+impl Try<'_> {
     fn reply(&self) -> Result<Reply> {
         let (request, catalog) = (&self.call.request, &self.server.catalog);
         let route = match self.call.target {

@@ -106,3 +106,53 @@ impl Server {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use web::{Reply, Route};
+    use xtask::net::get;
+
+    use super::*;
+
+    const ROUTES: &[Route] = &[
+        Route::listing("/api/panics", |_, _| panic!("planted")),
+        Route::listing("/api/panics-midway", |_, _| {
+            Ok(Reply::json_stream(|out| out.write_all(&[b' '; 1 << 20]).map(|()| panic!("planted"))?))
+        }),
+        Route::listing("/api/works", |_, _| Ok(Reply::text("fine"))),
+    ];
+
+    #[test]
+    fn a_panic_costs_one_request_and_a_part_is_never_taken_for_the_whole() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let config = catalog::Config {
+            locations: vec![(logs::Location::local(&folder.path().join("none")).unwrap(), None)],
+            scan_interval: Duration::from_secs(3600),
+            index_in_background: false,
+            memory_budget: 0,
+            replay: replay::Options::default(),
+            scenario: retention::Scenario::default(),
+        };
+        let catalog = Catalog::start(config, store::Store::open(folder.path(), "", 1 << 20).unwrap());
+        let server = Server {
+            metrics: Metrics::new(catalog.clone()),
+            catalog,
+            site: Arc::default(),
+            proxy_base: None,
+            identity: None,
+            table: Table::new(ROUTES.iter()),
+            turns: Semaphore::new(1),
+        };
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let url = format!("http://{}/api", listener.local_addr().unwrap());
+        let service = router(server).into_make_service_with_connect_info::<SocketAddr>();
+        runtime.spawn(axum::serve(listener, service).into_future());
+
+        assert_eq!(get(&format!("{url}/panics")).unwrap().status, 500);
+        assert!(get(&format!("{url}/panics-midway")).is_err());
+        assert_eq!(get(&format!("{url}/works")).unwrap().body, "fine");
+    }
+}
