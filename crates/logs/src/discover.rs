@@ -40,8 +40,16 @@ pub fn rediscover(location: &Location, address: &str) -> Result<Option<Listing>,
 }
 
 /// Every log at a location, expanded and ready to read. See also [`Listing::require_a_log`].
+/// The location may also be any log's address, such as `archive.zip!/entry`.
 pub fn find_logs(location: &Location) -> Result<Listing, Error> {
-    let mut listing = discover(location)?;
+    let address = location.address();
+    let holder = match address.split_once("!/") {
+        Some((archive, _)) if matches!(stat(location, archive)?, Some(Found::File(_))) => archive,
+        _ if split(address).1.starts_with(layout::LOOSE_PARTS) => split(address).0,
+        _ => address,
+    };
+    let absent = || Error::NotFound { address: address.to_owned() };
+    let mut listing = list(location, holder)?.ok_or_else(absent)?;
     for log in std::mem::take(&mut listing.logs) {
         match log.expand() {
             Ok(inside) => listing.append(inside),
@@ -49,6 +57,14 @@ pub fn find_logs(location: &Location) -> Result<Listing, Error> {
                 listing.pass_over(&address, Reason::Unreachable(cause.to_string()));
             }
             Err(error) => listing.pass_over(log.address(), Reason::Unreachable(error.to_string())),
+        }
+    }
+    if holder != address {
+        address.clone_into(&mut listing.scope);
+        listing.logs.retain(|log| is_within(address, log.address()));
+        listing.passed_over.retain(|file| is_within(address, &file.address) || file.address == holder);
+        if listing.logs.is_empty() && listing.passed_over.is_empty() {
+            return Err(absent());
         }
     }
     listing.passed_over.sort_by(|a, b| a.address.cmp(&b.address));
@@ -64,6 +80,9 @@ fn list(location: &Location, scope: &str) -> Result<Option<Listing>, Error> {
     let first = stat(location, scope)?;
     if let Some(Found::Folder) = first {
         let tree = location.storage.list(scope).map_err(|cause| Error::unreachable(scope, cause))?;
+        let unreachable =
+            tree.passed_over.iter().filter(|file| matches!(file.reason, Reason::Unreachable(_)));
+        listing.unreachable = unreachable.map(|file| file.address.clone()).collect();
         listing.passed_over = tree.passed_over;
         listing.folders = tree.folders;
         let files = tree.files.into_iter().map(|file| part(location, file)).collect();
@@ -106,7 +125,9 @@ fn name_bare_rolled_folders(listing: &mut Listing) {
         |folder: &&String| split(folder).1.starts_with(layout::ROLLED_FOLDER) && !known.contains(&***folder);
     let bare: Vec<String> = listing.folders.iter().filter(is_bare).cloned().collect();
     for folder in bare {
-        if !listing.logs.iter().any(|log| below(&folder, log.key()).is_some()) {
+        let inside = format!("{folder}/");
+        let next = listing.logs.get(listing.logs.partition_point(|log| log.key() < &*inside));
+        if !next.is_some_and(|log| log.key().starts_with(&inside)) {
             listing.pass_over(&folder, Reason::NoEventFiles);
         }
     }

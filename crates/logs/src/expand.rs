@@ -26,7 +26,13 @@ pub fn expand(mut log: Log, allowance: &mut Allowance) -> Result<Listing, Error>
         order_by_rollover_number(&mut log)?;
     }
     match look_at(&log.parts[0])? {
-        Sight::Events { layers, .. } => listing.logs.push(Log { layers, ..log }),
+        Sight::Events { layers, start } => {
+            // One of Databricks' parts, on its own.
+            if log.layout == Layout::Single {
+                log.parts[0].missing_before = rollover_number(&start).unwrap_or(0);
+            }
+            listing.logs.push(Log { layers, ..log });
+        }
         // The other parts still count, and the reader names what is wrong with this one.
         _ if log.parts.len() > 1 => listing.logs.push(log),
         Sight::Zip { is_direct } => listing.append(archive::list(&log.parts[0], is_direct, allowance)?),
@@ -98,11 +104,7 @@ fn order_by_rollover_number(log: &mut Log) -> Result<(), Error> {
     let mut numbered = Vec::new();
     for part in &log.parts {
         let Sight::Events { start, .. } = look_at(part)? else { return Ok(()) };
-        let number = values(&start, b"\"Rollover Number\"").next().and_then(|value| {
-            let digits = value.split(|byte| !byte.is_ascii_digit()).next()?;
-            str::from_utf8(digits).ok()?.parse::<u64>().ok()
-        });
-        let Some(number) = number else { return Ok(()) };
+        let Some(number) = rollover_number(&start) else { return Ok(()) };
         numbered.push((number, part.clone()));
     }
     numbered.sort_by_key(|(number, _)| *number);
@@ -112,4 +114,10 @@ fn order_by_rollover_number(log: &mut Log) -> Result<(), Error> {
         expected = number.saturating_add(1);
     }
     Ok(())
+}
+
+fn rollover_number(start: &[u8]) -> Option<u64> {
+    let first_line = &start[..memchr::memchr(b'\n', start)?];
+    let value = values(first_line, b"\"Rollover Number\"").next()?;
+    str::from_utf8(value.split(|byte| !byte.is_ascii_digit()).next()?).ok()?.parse().ok()
 }

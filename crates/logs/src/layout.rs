@@ -10,6 +10,8 @@ use crate::{Listing, Log, Part, Reason};
 pub const IN_PROGRESS: &str = ".inprogress";
 pub const COMPACT: &str = ".compact";
 pub const ROLLED_FOLDER: &str = "eventlog_v2_";
+/// Begins the name of a rolled log whose parts are not in a folder of their own.
+pub const LOOSE_PARTS: &str = "events_*_";
 const DATABRICKS_CURRENT: &str = "eventlog";
 
 /// What Hadoop and desktops leave beside every file. It is not worth a mention.
@@ -163,7 +165,7 @@ fn add_rolled(folder: &str, application: &str, files: Rolled, listing: &mut List
         address: if has_own_folder {
             folder.into()
         } else {
-            format!("{folder}/events_*_{application}").into()
+            format!("{folder}/{LOOSE_PARTS}{application}").into()
         },
         layout: Layout::Rolled { has_status: !statuses.is_empty() },
         in_progress: !statuses.is_empty() && statuses.iter().all(|file| file.address.ends_with(IN_PROGRESS)),
@@ -183,10 +185,11 @@ fn add_databricks(folder: &str, files: Vec<Part>, listing: &mut Listing) {
             _ => listing.pass_over(&file.address, Reason::RepeatedPart),
         }
     }
-    let address: Arc<str> = format!("{folder}/{DATABRICKS_CURRENT}").into();
+    let key = format!("{folder}/{DATABRICKS_CURRENT}");
     listing.logs.push(Log {
-        key: Arc::clone(&address),
-        address,
+        // The top of an archive is no folder that could be named.
+        address: if folder.ends_with('!') { key.as_str() } else { folder }.into(),
+        key: key.into(),
         layout: Layout::Databricks,
         in_progress: false,
         parts: by_date.into_values().collect(),

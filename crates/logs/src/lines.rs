@@ -37,7 +37,7 @@ impl Lines {
         buffer.clear();
         // A decoder fills all the room that it finds, so what a long line left is given back.
         buffer.shrink_to(2 * piece_bytes);
-        buffer.append(&mut self.held);
+        move_all(&mut self.held, buffer);
         self.held.shrink_to(piece_bytes);
         let mut searched = 0;
         loop {
@@ -56,7 +56,7 @@ impl Lines {
             searched = buffer.len();
             let notice = match self.stop.take() {
                 None => {
-                    self.read_more(buffer, piece_bytes).inspect_err(|_| self.held.append(buffer))?;
+                    self.read_more(buffer, piece_bytes).inspect_err(|_| move_all(buffer, &mut self.held))?;
                     continue;
                 }
                 Some(Stop::End) => return Ok(self.take_last_line(buffer)),
@@ -122,7 +122,7 @@ impl Lines {
             buffer.push(b'\n');
             return Some(Content::Lines);
         }
-        self.held.append(buffer);
+        move_all(buffer, &mut self.held);
         None
     }
 
@@ -133,4 +133,9 @@ impl Lines {
             Start::EarlyLine => line.trim_ascii().is_empty(),
         }
     }
+}
+
+/// Moves bytes to an empty buffer. A long line is not copied, so that it is never held twice.
+fn move_all(from: &mut Vec<u8>, to: &mut Vec<u8>) {
+    if from.len() > 1 << 20 { std::mem::swap(from, to) } else { to.append(from) }
 }

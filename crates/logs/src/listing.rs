@@ -12,6 +12,8 @@ pub struct Listing {
     pub passed_over: Vec<PassedOver>,
     /// The file or folder that was looked at.
     pub(crate) scope: String,
+    /// What could not be listed within it.
+    pub(crate) unreachable: Vec<String>,
     pub(crate) folders: Vec<String>,
 }
 
@@ -19,12 +21,7 @@ impl Listing {
     /// Whether a log's key, or a file's address, lies in what was listed. If so and the listing lacks
     /// it, it is gone. Of one below an unreachable folder, nothing is known.
     pub fn covers(&self, key: &str) -> bool {
-        is_within(&self.scope, key) && !self.unreachable().any(|file| is_within(&file.address, key))
-    }
-
-    /// The files and folders that could not be read this time.
-    pub fn unreachable(&self) -> impl Iterator<Item = &PassedOver> {
-        self.passed_over.iter().filter(|file| matches!(file.reason, Reason::Unreachable(_)))
+        is_within(&self.scope, key) && !self.unreachable.iter().any(|address| is_within(address, key))
     }
 
     /// Fails, saying what to do, if there is no log.

@@ -69,7 +69,7 @@ impl Store {
         let mut weed = Command::new(install_seaweedfs()?);
         weed.args(["server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir=."]);
         weed.args(["-filer", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"]);
-        weed.args(["-master.volumeSizeLimitMB=100", "-volume.max=50", "-master.raftHashicorp"]);
+        weed.args(["-master.volumeSizeLimitMB=100", "-volume.max=50", "-master.peers=none"]);
         let (filer, port) = (free_port()?, free_port()?);
         for (name, port) in
             [("master", free_port()?), ("volume", free_port()?), ("filer", filer), ("s3", port)]

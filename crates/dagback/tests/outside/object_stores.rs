@@ -121,7 +121,7 @@ fn hdfs() {
 
 #[test]
 fn a_rescan_of_unchanged_logs_on_s3_only_lists() {
-    // Enough for a second page. DAGBACK_RESCAN_LOGS=10000 gives the figure in docs/storage.md.
+    // Enough for a second page. DAGBACK_RESCAN_LOGS=10000 tries it at scale.
     let count = std::env::var("DAGBACK_RESCAN_LOGS").map_or(1200, |count| count.parse::<usize>().unwrap());
     let log = |index| {
         let start = format!(r#""App Name":"a","App ID":"app-{index}","Timestamp":1,"User":"u""#);
@@ -145,7 +145,9 @@ fn a_rescan_of_unchanged_logs_on_s3_only_lists() {
     let requests = counter.requests().unwrap();
     // Each log was fetched once, for its format, its head and its tail together.
     assert_eq!(requests.iter().filter(|request| !is_listing(request)).count(), count);
-    let last_whole_scan = requests.rsplit(|request| request.contains("max-keys=1&")).nth(1).unwrap();
+    // A scan begins by asking for one key, to learn that the location is a folder.
+    let last_whole_scan =
+        requests.rsplit(|request| request.split(['?', '&']).any(|pair| pair == "max-keys=1")).nth(1).unwrap();
     assert!(last_whole_scan.iter().all(is_listing));
     assert_eq!(last_whole_scan.len(), count.div_ceil(1000));
 }

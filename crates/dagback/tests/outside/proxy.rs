@@ -36,7 +36,8 @@ fn stays_under_the_prefix(server: &Server, proxying: &str) {
         assert!(links.len() > 3, "{path}");
         for link in links {
             assert!(link.starts_with(&format!("{PREFIX}/")), "{path} links to {link}");
-            assert_eq!(get(&format!("{}{link}", nginx.url)).unwrap().status, 200, "{link}");
+            // A form's address alone may lack a parameter.
+            assert!([200, 400].contains(&get(&format!("{}{link}", nginx.url)).unwrap().status), "{link}");
         }
     }
 }

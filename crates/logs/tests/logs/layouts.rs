@@ -2,7 +2,7 @@ use std::fs;
 
 use logs::{Location, Notice, Obstacle, StorageSettings, discover, find_logs, rediscover, tail};
 
-use crate::support::{Folder, Read, events, fixture, gzip, only_log};
+use crate::support::{Folder, Read, events, fixture, gzip, only_log, zip};
 
 #[test]
 fn reads_sparks_rolled_and_compacted_folders() {
@@ -64,9 +64,25 @@ fn databricks_parts_follow_their_rollover_numbers_and_no_clock() {
     let folder = Folder::new();
     folder.write("eventlog", part(3)).write("eventlog-2999-01-01--10-00.gz", gzip(part(1).as_bytes()));
     folder.write("eventlog-2999-01-01--11-00.gz", gzip(part(0).as_bytes()));
+    assert_eq!(Read::of(&only_log(&folder.path("eventlog"))).notices, [Notice::MissingParts { count: 3 }]);
     let text = [0, 1, 3].map(part).concat();
     assert_eq!(Read::of(&folder.only_log()), Read { text, notices: vec![Notice::MissingParts { count: 1 }] });
     assert_eq!(folder.only_log().fingerprint(), discover(&folder.location()).unwrap().logs[0].fingerprint());
+}
+
+#[test]
+fn a_logs_address_names_that_log() {
+    let (folder, text) = (Folder::new(), events(0..1));
+    folder.write("two.zip", zip(&[("a", text.as_bytes()), ("ab", text.as_bytes())]));
+    for name in
+        ["events_1_app-1", "events_2_app-1", "events_1_app-2", "db/eventlog", "db/eventlog-2026-01-01--10-00"]
+    {
+        folder.write(name, &text);
+    }
+    assert_eq!(folder.log_names(), ["db", "events_*_app-1", "events_*_app-2", "two.zip!/a", "two.zip!/ab"]);
+    for log in folder.listing().logs {
+        assert_eq!(only_log(log.address().as_ref()).fingerprint(), log.fingerprint());
+    }
 }
 
 #[test]

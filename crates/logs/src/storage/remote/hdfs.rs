@@ -17,6 +17,9 @@ use crate::{PassedOver, Reason, limits};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const RETRY_DELAYS: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
+/// Hadoop's defaults keep trying the name nodes for minutes, during which an outage would not show.
+const FAILOVER: [(&str, &str); 2] =
+    [("dfs.client.failover.max.attempts", "3"), ("dfs.client.failover.sleep.base.millis", "50")];
 /// Each rolled log is a folder, and each folder is a request.
 const LISTINGS_AT_ONCE: usize = 16;
 
@@ -31,6 +34,7 @@ impl Hdfs {
     pub fn new(root: String, settings: &Settings) -> Result<Hdfs, String> {
         let properties = settings.properties.iter();
         let hadoop = properties.filter_map(|(key, value)| Some((key.strip_prefix("spark.hadoop.")?, value)));
+        let hadoop = FAILOVER.into_iter().chain(hadoop.map(|(key, value)| (key, value.as_str())));
         let mut builder = ClientBuilder::new().with_url(format!("{root}/")).with_config(hadoop);
         let kerberos = |key: &str| settings.property(&format!("spark.history.kerberos.{key}"));
         if is_true(kerberos("enabled"))
