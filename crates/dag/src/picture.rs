@@ -39,6 +39,8 @@ impl<'a> Picture<'a> {
         let is_own = |at: usize| dag.covers(at) && (dag.subject.is_some() || !dag.stages[at].is_skipped());
         let own = candidates.iter().filter(|&&at| is_own(at)).count();
 
+        let last_own = candidates.iter().copied().rfind(|&at| is_own(at));
+
         // The room for RDDs goes first to the latest request, and then to the stages nearest the end.
         let asked = |at: usize| {
             let open = Request::Open(dag.stages[at].stage.key.id);
@@ -49,7 +51,8 @@ impl<'a> Picture<'a> {
         let mut insides: Vec<_> = dag.stages.iter().map(|_| None).collect();
         for at in candidates {
             let stage = dag.stages[at].stage;
-            let at_first = is_own(at) && (own <= OPEN_AT_FIRST || stage.status == StageStatus::Failed);
+            let at_first = is_own(at)
+                && (own <= OPEN_AT_FIRST || Some(at) == last_own || stage.status == StageStatus::Failed);
             let wanted = at_first || asked(at).is_some() || (view.has(&Request::All) && dag.covers(at));
             if wanted && room > 0 && !stage.rdds.is_empty() && !view.has(&Request::Close(stage.key.id)) {
                 let parents: Vec<_> =

@@ -197,7 +197,12 @@ async function refresh() {
   if (period() && !document.hidden && !isBusy()) {
     // A server that is restarting is simply asked again.
     const page = await fetchPage(location.href).catch(() => null);
-    if (page && !isBusy()) show(page);
+    // An application's page is worth more than a passing error, or than news that it is being read again.
+    const [was, is] = [document, page].map((page) => page?.querySelector(".tabs"));
+    if (page && (is || !was) && !isBusy()) {
+      show(page);
+      if (is && !was) document.getElementById(location.hash.slice(1))?.scrollIntoView();
+    }
   }
   setTimeout(refresh, period() || 2000);
 }

@@ -163,7 +163,7 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
         html! {
             a href=(links.tab(Tab::Jobs)) { (clipped(if entry.summary.name.is_empty() { &entry.id } else { &entry.summary.name })) }
             small {
-                (shorten(&entry.summary.id, 80))
+                span.nowrap { (shorten(&entry.summary.id, 44)) }
                 @if let Some(attempt) = &entry.summary.attempt { " · attempt " (shorten(attempt, 20)) }
                 @if entry.is_copy() { " · a second log with this id" }
             }
@@ -185,6 +185,8 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
             }
         }
     };
+    let source =
+        |entry: &'a Entry| entry.directory.name.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let several = listing.directories.len() > 1;
     table
         .column(Column::text("Application", |entry: &Entry| &entry.summary.name).shown(name).wide())
@@ -201,12 +203,10 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
         ))
         .column(Column::number("Jobs", jobs, count).shown(jobs_cell))
         .column(lost_dags(request))
-        .column(Column::text("Spark", |entry: &Entry| &entry.summary.spark_version))
+        .column(Column::text("Version", |entry: &Entry| &entry.summary.spark_version))
         .column_if(
             several,
-            Column::text("Source", |entry: &Entry| {
-                entry.directory.name.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
-            }),
+            Column::text("Source", source).shown(move |entry| html! { (shorten(source(entry), 14)) }),
         )
         .column(Column::new(
             "Log",

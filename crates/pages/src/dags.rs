@@ -6,6 +6,7 @@ use model::StageKey;
 use web::{Opened, Request, Result};
 
 use crate::links::Links;
+use crate::ui::format::counted;
 use crate::ui::{Tone, graph_panel, swatch};
 
 struct PageLinks<'a> {
@@ -41,6 +42,7 @@ pub fn panel(request: &Request, opened: &Opened, dag: &Dag, endpoint: &str) -> R
         }
     };
     let key = html! {
+        @if dag.stages.len() > 12 { strong { (counted(dag.stages.len(), "stage")) } }
         (swatch(Tone::Idle, "Narrow dependency"))
         (swatch("shuffle", "Shuffle"))
         @if dag.stages.iter().any(|vertex| vertex.critical) { (swatch(Tone::Warn, "Critical path")) }

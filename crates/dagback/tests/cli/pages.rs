@@ -45,8 +45,8 @@ fn every_link_keeps_the_prefix_and_leads_to_a_page_with_nothing_inline() {
     let mut kinds = BTreeSet::new();
     while let Some(path) = pending.pop() {
         let reply = server.get_with(&path, &[("x-forwarded-context", "/a/proxy")]);
-        // The form for a pasted address is sent blank here.
-        assert_eq!(reply.status, if path == "/retention/why/" { 400 } else { 200 }, "{path}");
+        // Forms are sent blank here, and those that ask why need an address or an id.
+        assert_eq!(reply.status, if path.ends_with("/why/") { 400 } else { 200 }, "{path}");
         if !reply.header("content-type").starts_with("text/html") {
             continue;
         }
@@ -81,9 +81,9 @@ fn applications_are_filtered_by_name_user_date_and_outcome() {
         ["figure-2.2.3", "figure-4.3.0", "deep-3.5.10"].map(|log| fixture(&format!("logs/{log}.zstd"))),
     );
     server.wait_until_idle();
-    let versions = |query: &str| column(&server.text(&format!("/?{query}")), "app", "Spark");
+    let versions = |query: &str| column(&server.text(&format!("/?{query}")), "app", "Version");
     assert_eq!(versions("name=FIG"), ["4.3.0", "2.2.3"]);
-    assert_eq!(versions("outcome=succeeded&app.sort=Spark"), ["2.2.3", "3.5.10", "4.3.0"]);
+    assert_eq!(versions("outcome=succeeded&app.sort=Version"), ["2.2.3", "3.5.10", "4.3.0"]);
     assert_eq!(versions("from=2027-01-02&to=2027-01-02&showIncomplete=false").len(), 3);
     for query in ["user=nobody", "from=2027-01-03", "to=2027-01-01", "outcome=failed", "showIncomplete=true"]
     {
@@ -128,7 +128,7 @@ fn a_failed_job_opens_with_its_root_exception_and_counts_only_its_own_attempts()
     let statuses = column(&page, "stage", "Status");
     let count = |status: &str| statuses.iter().filter(|shown| *shown == status).count();
     assert_eq!([count("Complete"), count("Failed"), count("Skipped")], [17, 1, 0]);
-    assert_has(&page, "165, 166");
+    assert_has(&page, "On the critical pathStage 165");
 }
 
 #[test]

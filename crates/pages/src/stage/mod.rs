@@ -45,7 +45,7 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
         (verdict(request, opened, retention::Subject::Stage { id, attempt: Some(attempt) })?)
         (dags::panel(request, opened, &Dag::of_stage(app, stage), &format!("stages/{id}/{attempt}/dag"))?)
         @if !tasks.is_empty() {
-            (tables::quantiles(stage, &tasks))
+            (tables::quantiles(request, stage, &tasks))
             (tasks::timeline(request, app, &tasks)?)
             (tables::executors(request, app, stage)?)
             (tables::accumulators(request, stage)?)

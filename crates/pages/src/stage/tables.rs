@@ -11,16 +11,26 @@ use crate::ui::{Column, Table, Tone, badge};
 const QUANTILES: [(&str, f64); 5] =
     [("Least", 0.0), ("25%", 0.25), ("Median", 0.5), ("75%", 0.75), ("Most", 1.0)];
 
-pub fn quantiles(stage: &Stage, tasks: &Tasks) -> Markup {
-    let measures: Vec<_> =
-        MEASURES.iter().filter(|measure| measure.occurs_in(&stage.work().metrics)).collect();
+/// Each measure of a larger stage takes milliseconds, so the lesser ones wait until they are asked for.
+const LARGE_STAGE: usize = 200_000;
+
+pub fn quantiles(request: &Request, stage: &Stage, tasks: &Tasks) -> Markup {
+    let all = tasks.len() <= LARGE_STAGE || request.query.text("metrics").is_some();
+    let measures: Vec<_> = MEASURES
+        .iter()
+        .filter(|measure| (all || measure.is_main) && measure.occurs_in(&stage.work().metrics))
+        .collect();
     let columns: Vec<_> = measures.iter().map(|measure| measure.column).collect();
     let Some(rows) = tasks.quantiles(&columns, &QUANTILES.map(|(_, fraction)| fraction)) else {
         return html! {};
     };
     html! {
         section.panel #quantiles {
-            header { h2 { "Quantiles" } small { "of " (counted(stage.work().counts.completed, "successful task")) } }
+            header {
+                h2 { "Quantiles" }
+                small { "of " (counted(stage.work().counts.completed, "successful task")) }
+                @if !all { .chips { a href={ (request.link_with(&[("metrics", "all")])) "#quantiles" } { "Every metric" } } }
+            }
             .scroll { table {
                 thead { tr {
                     th scope="col" { "Metric" }

@@ -10,6 +10,7 @@ use web::{Request, Result};
 
 use super::measures::MEASURES;
 use crate::failure::root_cause;
+use crate::frame::last_moment;
 use crate::links::log_links;
 use crate::ui::format::{duration, shorten, time};
 use crate::ui::{Bar, Column, Span, Table, Timeline, Tone, badge, chips, preformatted, some_of, swatch};
@@ -121,9 +122,12 @@ pub fn table(request: &Request, app: &Application, stage: &Stage, tasks: &Tasks)
                 .shown(|at| html! { (time(tasks.get(at).launched)) }),
         );
     for (measure, values) in &measures {
-        let cell = |at| html! { ((measure.show)(measure.of_task(&tasks.get(at)))) };
-        table =
-            table.column(Column::number(measure.title, |at| Some(values.at(at)), measure.show).shown(cell));
+        let cell = |at| {
+            let task = tasks.get(at);
+            html! { @if task.status.has_ended() { ((measure.show)(measure.of_task(&task))) } }
+        };
+        let key = |at| TaskStatus::ALL[status.at(at) as usize].has_ended().then(|| values.at(at));
+        table = table.column(Column::number(measure.title, key, measure.show).shown(cell));
     }
     let has_errors = counts[TaskStatus::Failed as usize] + counts[TaskStatus::Killed as usize] > 0;
     let updates = Column::new("Accumulators", |at| accumulator_updates(&tasks.get(at))).wide();
@@ -164,19 +168,30 @@ fn accumulator_updates(task: &Task) -> Markup {
 }
 
 pub fn timeline(request: &Request, app: &Application, tasks: &Tasks) -> Result<Markup> {
-    let [launched, durations] = [Field::Launched, Field::Duration].map(|field| tasks.column(field));
+    let [launched, mut durations, statuses] =
+        [Field::Launched, Field::Duration, Field::Status].map(|field| tasks.column(field));
+    let status = |at: usize| TaskStatus::ALL[statuses[at] as usize];
+    // An unfinished task is timed to the date of its file, which may be that of a copy made years later.
+    if (0..tasks.len()).any(|at| !status(at).has_ended()) {
+        let known =
+            |at: usize| launched[at].saturating_add(if status(at).has_ended() { durations[at] } else { 0 });
+        let end = (0..tasks.len()).map(known).fold(last_moment(app), i64::max);
+        for (duration, launched) in durations.iter_mut().zip(&launched) {
+            *duration = end.saturating_sub(*launched).min(*duration);
+        }
+    }
     let span = |at: usize| Span { start: launched[at], end: launched[at].saturating_add(durations[at]) };
     let start = launched.iter().copied().min().unwrap_or(0);
     let end = (0..tasks.len()).map(|at| span(at).end).max().unwrap_or(start);
     let mut timeline = Timeline::new(request, Span { start, end })?;
 
     let shown = (0..tasks.len()).filter(|&at| timeline.shows(span(at)));
-    if !Timeline::has_room_for(shown.clone().count()) {
+    if !Timeline::has_room_for(shown.clone().take(10_000).count()) {
         timeline.add("Tasks", (0..tasks.len()).map(|at| (span(at), at)), |at| bar(&tasks.get(at)));
         timeline.add_count(
             "Failed",
             Tone::Bad,
-            tasks.with_status(|status| status == TaskStatus::Failed).into_iter().map(span),
+            (0..tasks.len()).filter(|&at| status(at) == TaskStatus::Failed).map(span),
         );
         return Ok(timeline.render(key()));
     }
@@ -210,11 +225,13 @@ fn bar(task: &Task) -> Bar {
         task.getting_result_time(),
     ];
     let (_, status, tone) = STATUSES[task.status as usize];
+    let took =
+        if task.status.has_ended() { format!(" · {}", duration(task.duration)) } else { String::new() };
     let phases = PHASES.iter().map(|&(_, series)| series).zip(lengths);
     Bar {
         tone,
         label: String::new(),
-        tooltip: format!("Task {} (index {})\n{status} · {}", task.id, task.index, duration(task.duration)),
+        tooltip: format!("Task {} (index {})\n{status}{took}", task.id, task.index),
         link: None,
         phases: phases.filter(|_| task.status == TaskStatus::Success).collect(),
     }

@@ -145,6 +145,10 @@ pub fn progress(done: i64, all: i64, failed: i64) -> Markup {
 pub fn chips(request: &Request, table: &str, parameter: &str, choices: &[(&str, &str, usize)]) -> Markup {
     let chosen = request.query.text(parameter).unwrap_or("");
     let page = format!("{table}.page");
+    let all = choices.first().map_or(0, |&(.., count)| count);
+    if chosen.is_empty() && choices.iter().all(|&(.., count)| count == 0 || count == all) {
+        return html! { small { (format::count(all)) } };
+    }
     html! {
         nav.chips aria-label="Filter" {
             @for &(value, label, count) in choices {

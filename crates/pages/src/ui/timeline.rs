@@ -2,6 +2,7 @@
 //!
 //! The window is in the address, as `from` and `to` in milliseconds. A click on the axis narrows it.
 
+use std::cmp::Reverse;
 use std::fmt::Write;
 
 use maud::{Markup, html};
@@ -22,6 +23,47 @@ const COUNT_HEIGHT: usize = 44;
 pub struct Span {
     pub start: i64,
     pub end: i64,
+}
+
+impl Span {
+    fn length(self) -> i64 {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+/// Keeps the longest few, and gives the length of the shortest of them.
+fn keep_longest<T>(items: &mut Vec<(Span, T)>) -> i64 {
+    items.sort_by_key(|(span, _)| Reverse(span.length()));
+    items.truncate(LONGEST);
+    items.last().map_or(i64::MIN, |(span, _)| span.length())
+}
+
+/// By how much the mean number of running things changes from each stretch of a window to the next.
+struct Count {
+    window: Span,
+    buckets_per_millisecond: f64,
+    changes: [f64; BUCKETS + 2],
+}
+
+impl Count {
+    fn new(window: Span) -> Self {
+        Self {
+            window,
+            buckets_per_millisecond: BUCKETS as f64 / window.length() as f64,
+            changes: [0.0; BUCKETS + 2],
+        }
+    }
+
+    fn add(&mut self, span: Span) {
+        let Span { start, end } = self.window;
+        for (time, sign) in [(span.start, 1.0), (span.end.max(span.start), -1.0)] {
+            let at = (time.clamp(start, end) - start) as f64 * self.buckets_per_millisecond;
+            let bucket = at as u16;
+            let past = at - f64::from(bucket);
+            self.changes[usize::from(bucket)] += sign * (1.0 - past);
+            self.changes[usize::from(bucket) + 1] += sign * past;
+        }
+    }
 }
 
 pub struct Bar {
@@ -72,13 +114,23 @@ impl<'a> Timeline<'a> {
         items: impl IntoIterator<Item = (Span, T)>,
         describe: impl Fn(T) -> Bar,
     ) {
-        let mut items: Vec<_> = items.into_iter().filter(|(span, _)| self.shows(*span)).collect();
-        let mut label = label;
-        if !Self::has_room_for(items.len()) {
+        let mut count = Count::new(self.window);
+        let (mut kept, mut seen, mut too_short) = (Vec::new(), 0, i64::MIN);
+        for (span, item) in items.into_iter().filter(|(span, _)| self.shows(*span)) {
+            count.add(span);
+            seen += 1;
+            if span.length() > too_short {
+                kept.push((span, item));
+            }
+            if !Self::has_room_for(kept.len()) {
+                too_short = keep_longest(&mut kept);
+            }
+        }
+        let (mut items, mut label) = (kept, label);
+        if !Self::has_room_for(seen) {
             self.has_counts = true;
-            self.add_count(label, Tone::Busy, items.iter().map(|(span, _)| *span));
-            items.select_nth_unstable_by_key(LONGEST, |(span, _)| span.start.saturating_sub(span.end));
-            items.truncate(LONGEST);
+            self.draw_count(label, Tone::Busy, &count);
+            keep_longest(&mut items);
             label = "The longest";
         }
         items.sort_by_key(|(span, _)| span.start);
@@ -136,16 +188,13 @@ impl<'a> Timeline<'a> {
 
     /// Adds a row that shows how many ran at once, on average over each short stretch of time.
     pub fn add_count(&mut self, label: &str, tone: Tone, spans: impl IntoIterator<Item = Span>) {
-        let mut changes = [0.0; BUCKETS + 2];
-        for span in spans.into_iter().filter(|&span| self.shows(span)) {
-            for (time, sign) in [(span.start, 1.0), (span.end.max(span.start.saturating_add(1)), -1.0)] {
-                let at = self.percent(time) / 100.0 * BUCKETS as f64;
-                let (bucket, past) = (at as usize, at - (at as usize) as f64);
-                changes[bucket] += sign * (1.0 - past);
-                changes[bucket + 1] += sign * past;
-            }
-        }
-        let running = changes[..BUCKETS].iter().scan(0.0, |sum, change| {
+        let mut count = Count::new(self.window);
+        spans.into_iter().filter(|&span| self.shows(span)).for_each(|span| count.add(span));
+        self.draw_count(label, tone, &count);
+    }
+
+    fn draw_count(&mut self, label: &str, tone: Tone, count: &Count) {
+        let running = count.changes[..BUCKETS].iter().scan(0.0, |sum, change| {
             *sum += change;
             Some(*sum)
         });
@@ -215,10 +264,10 @@ impl<'a> Timeline<'a> {
             .timeline {
                 div { (format::date(self.window.start)) }
                 svg.chart height="20" {
-                    @for tick in self.ticks().filter(|&tick| self.percent(tick) < 94.0) {
+                    @for tick in self.ticks() {
                         @let x = percent(self.percent(tick));
                         line.grid x1=(x) x2=(x) y2="100%" {}
-                        text x=(x) dx="4" y="13" { (format::tick(tick, step)) }
+                        @if self.percent(tick) < 93.0 { text x=(x) dx="4" y="13" { (format::tick(tick, step)) } }
                     }
                     @for pair in edges.windows(2).filter(|pair| step > 1 && pair[0] < pair[1]) {
                         @let left = self.percent(pair[0]);
@@ -239,4 +288,28 @@ impl<'a> Timeline<'a> {
 fn percent(value: f64) -> String {
     let hundredths = (value * 100.0).round() as i64;
     format!("{}.{:02}%", hundredths / 100, hundredths % 100)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crowd_is_counted_and_its_stragglers_are_drawn() {
+        let request = Request::default();
+        let mut timeline = Timeline::new(&request, Span { start: 0, end: 10_000 }).unwrap();
+        let pairs = (0..20_000).map(|task| (Span { start: task / 2, end: task / 2 + 1 }, "short"));
+        let tasks = pairs.chain([(Span { start: 2000, end: 9000 }, "straggler")]);
+        let bar = |name: &str| Bar {
+            tone: Tone::Good,
+            label: String::new(),
+            tooltip: name.to_owned(),
+            link: None,
+            phases: Vec::new(),
+        };
+        timeline.add("Tasks", tasks, bar);
+        let page = timeline.render(html! {}).0;
+        assert!(page.contains("up to 3 at once") && page.contains("straggler"), "{page}");
+        assert_eq!(page.matches("<title>short").count(), LONGEST - 1);
+    }
 }
