@@ -1,6 +1,6 @@
 //! What Spark would have kept, and why: the answers of `dagback retention`, `why` and `compare`.
 
-use retention::Fleet;
+use retention::{Charter, Fleet};
 use serde::Serialize;
 use web::{Error, Listing, Opened, Reply, Request, Result};
 
@@ -21,7 +21,8 @@ pub fn compare(request: &Request, opened: &Opened) -> Result<Reply> {
 }
 
 pub fn charts(request: &Request, opened: &Opened) -> Result<Reply> {
-    Reply::json(&retention::charts(&opened.app, &request.scenario()?)?.1)
+    let trace = opened.app.trace()?;
+    Reply::json(&Charter::new(&opened.app, &trace).chart(&request.scenario()?).1)
 }
 
 #[derive(Serialize)]

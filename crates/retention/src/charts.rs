@@ -2,10 +2,12 @@
 
 use model::Application;
 use model::trace::{Step, Trace};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::scenario::Spark;
 use crate::simulate::{Counted, Simulator};
-use crate::{Error, Limit, Limits, Report, Scenario, Shown};
+use crate::{Limit, Report, Scenario, Shown};
 
 /// A curve simulates about this many stages in all, so that a huge application gets fewer points.
 const CURVE_WORK: usize = 600_000;
@@ -17,9 +19,11 @@ pub struct Charts {
     /// The count that `retainedStages` bounds, at each time that it changes.
     pub retained_stages: Vec<(i64, u32)>,
     pub evictions: Vec<Eviction>,
-    /// Values of `retainedStages`, each with the job DAGs that it keeps.
-    pub curve: Vec<(u32, u32)>,
+    /// Values of `retainedStages`, each with the job DAGs that stay if it is the only limit.
+    pub curve: Curve,
 }
+
+type Curve = Vec<(u32, u32)>;
 
 #[derive(Debug, Serialize)]
 pub struct Eviction {
@@ -29,39 +33,57 @@ pub struct Eviction {
     pub removed: u32,
 }
 
-pub fn charts(application: &Application, scenario: &Scenario) -> Result<(Report, Charts), Error> {
-    let trace = application.trace()?;
-    let (simulator, limits) =
-        (Simulator::new(&trace, scenario.spark(application)), scenario.limits(application));
-    let outcome = simulator.run(&limits);
-    let report = Report::new(application, scenario, &simulator, &outcome);
-    let times = step_times(&trace, application.summary.started);
+/// Charts one application under several scenarios, doing once what they share.
+pub struct Charter<'a> {
+    application: &'a Application,
+    trace: &'a Trace,
+    times: Vec<i64>,
+    by_spark: FxHashMap<Spark, (Simulator<'a>, Curve)>,
+}
 
-    let jobs = trace.jobs.iter().zip(outcome.pages.jobs.iter().zip(&simulator.unlimited().pages.jobs));
-    let mut jobs_lost: Vec<_> = jobs
-        .map(|(&id, (&shown, &at_best))| (id, (at_best == Shown::Dag).then_some(shown != Shown::Dag)))
-        .collect();
-    jobs_lost.sort_unstable();
-    let cleanups = outcome.pages.cleanups.iter();
-    let evictions = cleanups
-        .filter(|cleanup| matches!(cleanup.counted, Counted::StageRows | Counted::ListedStages))
-        .map(|cleanup| Eviction {
-            time: times[cleanup.step as usize],
-            count: cleanup.count,
-            removed: cleanup.removed,
+impl<'a> Charter<'a> {
+    /// `trace` is the application's.
+    pub fn new(application: &'a Application, trace: &'a Trace) -> Self {
+        Self {
+            application,
+            trace,
+            times: step_times(trace, application.summary.started),
+            by_spark: FxHashMap::default(),
+        }
+    }
+
+    pub fn chart(&mut self, scenario: &Scenario) -> (Report, Charts) {
+        let (spark, limits) = (scenario.spark(self.application), scenario.limits(self.application));
+        let (simulator, curve) = self.by_spark.entry(spark).or_insert_with(|| {
+            let simulator = Simulator::new(self.trace, spark);
+            let curve = curve(&simulator);
+            (simulator, curve)
         });
-    let charts = Charts {
-        jobs_lost,
-        retained_stages: outcome
-            .pages
-            .stage_counts
+        let outcome = simulator.run(&limits);
+        let report = Report::new(self.application, scenario, simulator, &outcome);
+
+        let mut curve = curve.clone();
+        let value = limits[Limit::Stages].min(report.safe[&Limit::Stages]);
+        if let Err(at) = curve.binary_search_by_key(&value, |point| point.0) {
+            curve.insert(at, (value, simulator.job_dags(value) as u32));
+        }
+        let (pages, at_best) = (&outcome.pages, &simulator.unlimited().pages.jobs);
+        let lost = |job: usize| (at_best[job] == Shown::Dag).then_some(pages.jobs[job] != Shown::Dag);
+        let mut jobs_lost: Vec<_> =
+            self.trace.jobs.iter().enumerate().map(|(job, &id)| (id, lost(job))).collect();
+        jobs_lost.sort_unstable();
+
+        let time = |step: u32| self.times[step as usize];
+        let retained_stages = pages.stage_counts.iter().map(|&(step, count)| (time(step), count)).collect();
+        let cleanups = pages
+            .cleanups
             .iter()
-            .map(|&(step, count)| (times[step as usize], count))
-            .collect(),
-        evictions: evictions.collect(),
-        curve: curve(&simulator, &limits, report.safe[&Limit::Stages]),
-    };
-    Ok((report, charts))
+            .filter(|it| matches!(it.counted, Counted::StageRows | Counted::ListedStages));
+        let evictions = cleanups
+            .map(|it| Eviction { time: time(it.step), count: it.count, removed: it.removed })
+            .collect();
+        (report, Charts { jobs_lost, retained_stages, evictions, curve })
+    }
 }
 
 /// A step that has no time of its own, or an earlier one than the last, takes the last's.
@@ -78,21 +100,13 @@ fn step_times(trace: &Trace, start: i64) -> Vec<i64> {
     trace.steps.iter().scan(start, later).collect()
 }
 
-fn curve(simulator: &Simulator, limits: &Limits, safe: u32) -> Vec<(u32, u32)> {
-    let trace = simulator.index.trace;
-    let points = (CURVE_WORK / (trace.attempts.len() + trace.steps.len()).max(1)).clamp(6, 120) as u64;
-    let spread = (0..=points).map(|point| (u64::from(safe) * point / points) as u32);
-    let mut values: Vec<_> =
-        spread.chain([safe.saturating_sub(1), limits[Limit::Stages].min(safe)]).collect();
-    values.sort_unstable();
+fn curve(simulator: &Simulator) -> Curve {
+    let (trace, safe) = (simulator.index.trace, simulator.safe()[&Limit::Stages]);
+    let parts = (CURVE_WORK / trace.attempts.len().max(1)).clamp(8, 120) as u64;
+    // The last step, to nothing lost, is the steepest.
+    let spread =
+        (0..parts).map(|part| (u64::from(safe) * part / parts) as u32).chain([safe.saturating_sub(1), safe]);
+    let mut values: Vec<_> = spread.collect();
     values.dedup();
-    let kept = |value| {
-        simulator
-            .pages(&limits.with(Limit::Stages, value))
-            .jobs
-            .iter()
-            .filter(|&&shown| shown == Shown::Dag)
-            .count()
-    };
-    values.into_iter().map(|value| (value, kept(value) as u32)).collect()
+    values.into_iter().map(|value| (value, simulator.job_dags(value) as u32)).collect()
 }

@@ -7,7 +7,7 @@ use model::Application;
 use serde::{Deserialize, Serialize};
 
 use crate::simulate::{Simulator, Target};
-use crate::{Error, Limit, Scenario, Shown};
+use crate::{Error, Limit, Scenario};
 
 const PERCENTS: [u32; 4] = [50, 90, 99, 100];
 const WORST: usize = 10;
@@ -27,7 +27,7 @@ pub fn figures(application: &Application, scenario: &Scenario) -> Result<Figures
     let trace = application.trace()?;
     let simulator = Simulator::new(&trace, scenario.spark(application));
     Ok(Figures {
-        dags: simulator.unlimited().pages.jobs.iter().filter(|&&shown| shown == Shown::Dag).count() as u32,
+        dags: simulator.unlimited().pages.job_dags() as u32,
         lost_dags: simulator.lost_dags(&simulator.pages(&scenario.limits(application))).len() as u32,
         safe_stages: simulator.least(Target::Everything, Limit::Stages, 0),
         safe_jobs: simulator.least(Target::Everything, Limit::Jobs, 0),

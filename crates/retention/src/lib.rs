@@ -4,7 +4,7 @@
 //!
 //! - [`report`] says what each page shows, and which limits would lose nothing.
 //! - [`why`] explains one job's or stage's DAG.
-//! - [`charts`] gives the series that the Retention page draws.
+//! - A [`Charter`] gives the series that the Retention page draws.
 //! - [`figures`] sums an application up for the [`Fleet`].
 //!
 //! [`compare`] runs a whole [`Grid`] of scenarios. The command line, the pages and the endpoints all show
@@ -27,7 +27,7 @@ mod why;
 pub mod words;
 
 pub use address::Address;
-pub use charts::{Charts, Eviction, charts};
+pub use charts::{Charter, Charts, Eviction};
 pub use compare::{Compared, compare};
 pub use fleet::{Coverage, Figures, Fleet, Worst, figures};
 pub use grid::Grid;

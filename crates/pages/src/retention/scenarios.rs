@@ -1,8 +1,8 @@
 //! The Retention page: two scenarios side by side.
 
 use maud::{Markup, html};
-use model::Job;
-use retention::{Charts, Limit, Limits, Report, Scenario, Shown};
+use model::{Application, Job};
+use retention::{Charter, Charts, Limit, Limits, Report, Scenario, Shown};
 use web::{Opened, Query, Reply, Request, Result};
 
 use super::{form, plots};
@@ -24,14 +24,15 @@ struct Side {
 impl Side {
     fn new(
         request: &Request,
-        opened: &Opened,
+        app: &Application,
+        charter: &mut Charter,
         name: &'static str,
-        prefix: &'static str,
         base: &Scenario,
     ) -> Result<Self> {
+        let prefix = if name == "A" { "" } else { "b." };
         let scenario = request.scenarios(base, prefix)?.only()?;
-        let (report, charts) = retention::charts(&opened.app, &scenario)?;
-        let blanks = base.for_ui(scenario.ui).limits(&opened.app);
+        let (report, charts) = charter.chart(&scenario);
+        let blanks = base.for_ui(scenario.ui).limits(app);
         Ok(Self { name, prefix, query: form::query_of(&scenario), scenario, blanks, report, charts })
     }
 
@@ -45,13 +46,15 @@ impl Side {
 }
 
 pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
-    let a = Side::new(request, opened, "A", "", &request.default_scenario()?)?;
+    let (app, trace) = (&*opened.app, opened.app.trace()?);
+    let mut charter = Charter::new(app, &trace);
+    let a = Side::new(request, app, &mut charter, "A", &request.default_scenario()?)?;
     // Until it is changed, B is A with just enough raised to lose nothing.
     let mut cured = a.scenario.clone();
     for (limit, safe) in a.report.safe.iter().filter(|&(&limit, &safe)| safe > a.report.settings[limit]) {
         cured.set(limit.key(), &safe.to_string())?;
     }
-    let sides = [a, Side::new(request, opened, "B", "b.", &cured)?];
+    let sides = [a, Side::new(request, app, &mut charter, "B", &cured)?];
 
     let root = request.history_link(&opened.entry);
     let counts = sides.iter().flat_map(|side| {
@@ -92,7 +95,11 @@ fn column(request: &Request, root: &str, side: &Side, top: u32) -> Markup {
     let parameter = format!("{prefix}{}", Limit::Stages.short_name());
     html! {
         section.panel.side {
-            header { h2 { "Scenario " (side.name) } .tools { button.primary { "Simulate" } } }
+            header {
+                h2 { "Scenario " (side.name) }
+                @if !prefix.is_empty() { small { "An empty field is as in A, raised to lose nothing." } }
+                .tools { button.primary { "Simulate" } }
+            }
             div { (form::fields(request, prefix, &side.scenario, |limit| side.blanks[limit])) }
             div {
                 (ui::notice(tone, html! { strong { (report.headline()) } @for note in &report.notes { small { (note) } } }))
@@ -100,7 +107,7 @@ fn column(request: &Request, root: &str, side: &Side, top: u32) -> Markup {
             div { h3 { "Jobs" } (plots::strip(charts, |job| side.why_link(root, job))) }
             div { h3 { "Stages held over time" } (plots::stages_over_time(report, charts, top)) }
             div {
-                h3 { "DAGs kept against retainedStages" }
+                h3 { "DAGs kept against retainedStages alone" }
                 (plots::curve(report, charts, |value| request.link_with(&[(&parameter, &value.to_string())])))
             }
             (totals(report))

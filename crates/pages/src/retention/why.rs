@@ -1,7 +1,7 @@
 //! One DAG's explanation: as a page, as a line on its job's or stage's page, and from a pasted address.
 
 use maud::{Markup, html};
-use retention::{Cause, Diagnosis, Scenario, Subject};
+use retention::{Cause, Diagnosis, Subject};
 use web::{Listing, Opened, Reply, Request, Result};
 
 use super::form;
@@ -67,7 +67,7 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
 
 /// Says whether Spark, under the limits in this server's settings, would have lost this DAG.
 pub fn verdict(request: &Request, opened: &Opened, subject: Subject) -> Result<Markup> {
-    let scenario: Scenario = request.default_scenario()?;
+    let scenario = request.default_scenario()?;
     let diagnosis = retention::diagnose(&opened.app, &scenario, subject)?;
     let (name, id) = subject.parameter();
     let link = format!("{}/retention/why/?{name}={id}", request.history_link(&opened.entry));

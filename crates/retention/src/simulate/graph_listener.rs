@@ -6,7 +6,7 @@
 use model::trace::Step;
 
 use super::index::Index;
-use super::pages::{Cleanup, Counted, Item, Pages};
+use super::pages::{Cleanup, Counted, Item, Pages, Shown};
 use crate::version::tenth;
 use crate::{Limit, Limits};
 
@@ -65,22 +65,31 @@ pub fn run(index: &Index, limits: &Limits, pages: &mut Pages) -> Queue {
             pages.stage_graph_lost[stage as usize] = None;
             if stage_queue.len() >= stage_limit {
                 for &oldest in stage_queue.pop(tenth(stage_limit), Counted::ListedStages, at, pages) {
-                    graphs.cascade(Item::StageGraph(oldest), at, pages);
+                    graphs.cascade(Item::StageGraph(oldest), pages);
                 }
             }
         }
         pages.count_stages(at, stage_queue.len());
         if job_queue.len() >= job_limit {
             for &oldest in job_queue.pop(tenth(job_limit), Counted::StartedJobs, at, pages) {
-                graphs.cascade(Item::JobGraphs(oldest), at, pages);
+                graphs.cascade(Item::JobGraphs(oldest), pages);
             }
         }
     }
     stage_queue
 }
 
+/// What the page of a job that still has its row shows.
+pub fn shown(index: &Index, pages: &Pages, job: u32) -> Shown {
+    match index.stages_of(job).filter(|&stage| pages.has_graph(index, stage)).count() {
+        drawn if drawn == 0 || pages.job_graphs_lost[job as usize].is_some() => Shown::NoDag,
+        drawn if drawn < index.stages_of(job).count() => Shown::PartialDag,
+        _ => Shown::Dag,
+    }
+}
+
 impl Graphs<'_> {
-    fn cascade(&mut self, first: Item, step: u32, pages: &mut Pages) {
+    fn cascade(&mut self, first: Item, pages: &mut Pages) {
         // Breadth first, so that the chain of causes to each loss is a shortest one.
         self.to_drop.clear();
         self.to_drop.push((first, None));
@@ -95,7 +104,7 @@ impl Graphs<'_> {
                 }
                 Item::JobGraphs(job) if std::mem::take(&mut self.has_graphs[job as usize]) => {
                     let loss = Some(pages.lose(item, after));
-                    let stages = self.index.stages_listed_by(job, step);
+                    let stages = self.index.stages_of(job);
                     self.to_drop.extend(stages.map(|stage| (Item::StageGraph(stage), loss)));
                 }
                 _ => {}

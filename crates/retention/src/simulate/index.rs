@@ -6,8 +6,9 @@ use model::trace::{StageState, Step, Trace};
 pub struct Index<'t> {
     pub trace: &'t Trace,
     max_line_bytes: u32,
-    /// Each job's starts, as (job, step), sorted. A log that was put together from several has more than one.
-    starts: Vec<(u32, u32)>,
+    /// For each job, the stages that its start lists.
+    listings: Vec<&'t [StageState]>,
+    pub job_starts: u32,
     /// All attempts, sorted by stage, and where each stage's begin.
     attempts: Vec<u32>,
     first_attempts: Vec<u32>,
@@ -28,7 +29,8 @@ impl<'t> Index<'t> {
         let mut index = Self {
             trace,
             max_line_bytes,
-            starts: Vec::new(),
+            listings: vec![&[]; trace.jobs.len()],
+            job_starts: 0,
             attempts,
             first_attempts,
             last_listed: vec![None; trace.stages.len()],
@@ -38,14 +40,14 @@ impl<'t> Index<'t> {
         for (at, step) in index.steps() {
             match step {
                 Step::JobStart { job, stages, .. } => {
-                    index.starts.push((*job, at));
+                    index.listings[*job as usize] = stages;
+                    index.job_starts += 1;
                     stages.iter().for_each(|state| index.last_listed[stage_of(state)] = Some(at));
                 }
                 Step::StageSubmitted(state) => index.ran[stage_of(state)] = true,
                 _ => {}
             }
         }
-        index.starts.sort_unstable();
         index
     }
 
@@ -58,23 +60,9 @@ impl<'t> Index<'t> {
         })
     }
 
-    /// The stages of a job, as its last start up to `step` lists them.
-    pub fn stages_listed_by(&self, job: u32, step: u32) -> impl Iterator<Item = u32> + use<'t> {
-        let trace = self.trace;
-        let start = self.starts[..self.starts.partition_point(|&start| start <= (job, step))].last();
-        let stages = match start.filter(|start| start.0 == job).map(|start| &trace.steps[start.1 as usize]) {
-            Some(Step::JobStart { stages, .. }) => &stages[..],
-            _ => &[],
-        };
-        stages.iter().map(move |state| trace.attempts[state.attempt as usize].stage)
-    }
-
     pub fn stages_of(&self, job: u32) -> impl Iterator<Item = u32> + use<'t> {
-        self.stages_listed_by(job, u32::MAX)
-    }
-
-    pub fn job_starts(&self) -> u32 {
-        self.starts.len() as u32
+        let trace = self.trace;
+        self.listings[job as usize].iter().map(move |state| trace.attempts[state.attempt as usize].stage)
     }
 
     pub fn attempts_of(&self, stage: u32) -> &[u32] {

@@ -10,8 +10,9 @@ use std::collections::BTreeMap;
 use model::trace::Step;
 use rustc_hash::FxHashSet;
 
+use super::listeners::Queues;
 use super::pages::{Counted, Pages};
-use super::{Simulator, executors, graph_listener, listeners, queries};
+use super::{Simulator, executors, graph_listener, queries};
 use crate::limits::UNLIMITED;
 use crate::version::tenth;
 use crate::{Limit, Limits};
@@ -28,7 +29,9 @@ impl Simulator<'_> {
     /// For each limit that this Spark has, the least value at and above which nothing is lost.
     pub fn safe(&self) -> BTreeMap<Limit, u32> {
         let limits = Limit::ALL.into_iter().filter(|limit| limit.exists_in(self.spark.version));
-        limits.map(|limit| (limit, self.least(Target::Everything, limit, 0))).collect()
+        self.safe
+            .get_or_init(|| limits.map(|limit| (limit, self.least(Target::Everything, limit, 0))).collect())
+            .clone()
     }
 
     /// The limits that must rise to keep the target's DAG, and the least values at and above which they do.
@@ -94,24 +97,24 @@ impl Simulator<'_> {
 
     fn may_lose(&self, target: Target, limit: Limit) -> Box<dyn Fn(u32) -> bool + '_> {
         let is_job = move |job| target == Target::Job(job) || target == Target::Everything;
-        match &self.writes {
-            Some(writes) if limit == Limit::Jobs => Box::new(writes.jobs.may_evict(is_job)),
-            Some(writes) => {
+        match (&self.writes, &self.unlimited().pages.queues) {
+            (Some(writes), _) if limit == Limit::Jobs => Box::new(writes.jobs.evicts(&is_job)),
+            (Some(writes), _) => {
                 let stages: FxHashSet<u32> = self.stages_of(target).collect();
-                Box::new(writes.stages.may_evict(move |row| stages.contains(&self.index.stage_of(row))))
+                Box::new(writes.stages.evicts(&|row| stages.contains(&self.index.stage_of(row))))
             }
-            None => Box::new(self.may_reach_in_queues(target, limit)),
+            (None, Some(queues)) => Box::new(self.may_reach(queues, target, limit)),
+            (None, None) => Box::new(|_| true),
         }
     }
 
     /// Up to 2.2: whether some queue loses enough entries to reach the first that concerns the target.
-    fn may_reach_in_queues(&self, target: Target, limit: Limit) -> impl Fn(u32) -> bool + use<> {
+    fn may_reach(&self, queues: &Queues, target: Target, limit: Limit) -> impl Fn(u32) -> bool + use<> {
         let version = self.spark.version;
-        let (_, queues) = listeners::run(&self.index, version, &Limits::LIFTED);
         let places = graph_listener::first_places(&self.index, self.stages_of(target));
         let graphs = places.map(|(stage_place, job_place)| match limit {
             Limit::Stages => (queues.listed_stages.len(), stage_place),
-            _ => (self.index.job_starts(), job_place),
+            _ => (self.index.job_starts, job_place),
         });
         let rows =
             queues.rows.iter().filter(|queue| queue.0.limit() == limit).filter_map(|(counted, queue)| {

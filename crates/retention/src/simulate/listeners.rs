@@ -30,7 +30,7 @@ struct Rows<'a> {
 }
 
 /// The pages take every attempt that Spark lists to have tasks: the caller knows which have none left.
-pub fn run(index: &Index, version: Version, limits: &Limits) -> (Pages, Queues) {
+pub fn run(index: &Index, version: Version, limits: &Limits) -> Pages {
     use Counted::{CompletedStages, FailedJobs, FailedStages, SkippedStages, SucceededJobs};
     let (jobs, stages) = (index.trace.jobs.len(), index.trace.stages.len());
     let mut pages = Pages::new(index);
@@ -52,12 +52,7 @@ pub fn run(index: &Index, version: Version, limits: &Limits) -> (Pages, Queues) 
 
     let Rows { mut pages, queues, has_row, pending, active, .. } = rows;
     for job in (0..jobs).filter(|&job| has_row[job]) {
-        let drawn = index.stages_of(job as u32).filter(|&stage| pages.has_graph(index, stage)).count();
-        pages.jobs[job] = match drawn {
-            _ if drawn == 0 || pages.job_graphs_lost[job].is_some() => Shown::NoDag,
-            _ if drawn < index.stages_of(job as u32).count() => Shown::PartialDag,
-            _ => Shown::Dag,
-        };
+        pages.jobs[job] = graph_listener::shown(index, &pages, job as u32);
     }
     // A late task can bring back the data of a trimmed attempt, but only one that is on a list counts.
     let has_data = std::mem::replace(&mut pages.attempt_rows, vec![false; index.trace.attempts.len()]);
@@ -73,7 +68,7 @@ pub fn run(index: &Index, version: Version, limits: &Limits) -> (Pages, Queues) 
             pages.attempts[attempt as usize] = shown;
         }
     }
-    (pages, Queues { listed_stages, rows: queues })
+    Pages { queues: Some(Queues { listed_stages, rows: queues }), ..pages }
 }
 
 impl Rows<'_> {
@@ -93,7 +88,7 @@ impl Rows<'_> {
                 if !std::mem::take(&mut self.running[job as usize]) {
                     return;
                 }
-                for stage in self.index.stages_listed_by(job, at) {
+                for stage in self.index.stages_of(job) {
                     self.pending[stage as usize] = None;
                     if let Some(state) =
                         self.latest[stage as usize].filter(|state| !state.has_submission_time)

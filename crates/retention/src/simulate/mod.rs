@@ -16,6 +16,7 @@ mod tests;
 mod writes;
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 
 use model::trace::{Step, TaskLog, Trace};
 use rustc_hash::FxHashMap;
@@ -35,6 +36,7 @@ pub struct Simulator<'t> {
     /// From 2.3.
     writes: Option<Writes>,
     unlimited: OnceCell<Outcome>,
+    safe: OnceCell<BTreeMap<Limit, u32>>,
     /// Walks through an attempt's task events, by (attempt, limit, wipe): a comparison repeats them.
     walks: RefCell<FxHashMap<(u32, u32, u32), KeptTasks>>,
 }
@@ -63,7 +65,14 @@ impl<'t> Simulator<'t> {
     pub fn new(trace: &'t Trace, spark: Spark) -> Self {
         let index = Index::new(trace, spark.max_line_bytes);
         let writes = spark.version.has_status_store().then(|| Writes::new(&index, spark));
-        Self { index, spark, writes, unlimited: OnceCell::new(), walks: RefCell::default() }
+        Self {
+            index,
+            spark,
+            writes,
+            unlimited: OnceCell::new(),
+            safe: OnceCell::new(),
+            walks: RefCell::default(),
+        }
     }
 
     pub fn run(&self, limits: &Limits) -> Outcome {
@@ -85,7 +94,7 @@ impl<'t> Simulator<'t> {
         if let Some(writes) = &self.writes {
             return store::run(&self.index, writes, limits);
         }
-        let (mut pages, _) = listeners::run(&self.index, self.spark.version, limits);
+        let mut pages = listeners::run(&self.index, self.spark.version, limits);
         // Any limit but 0 leaves a task, and with no limit the events need not be walked.
         let limit = if self.value(limits, Limit::Tasks) == 0 { 0 } else { UNLIMITED };
         let mut has_tasks = vec![false; pages.attempts.len()];
@@ -100,6 +109,20 @@ impl<'t> Simulator<'t> {
         pages
     }
 
+    /// How many job DAGs stay if this is the only limit.
+    pub fn job_dags(&self, retained_stages: u32) -> usize {
+        let (index, limits) = (&self.index, Limits::LIFTED.with(Limit::Stages, retained_stages));
+        if self.writes.is_some() {
+            return self.pages(&limits).job_dags();
+        }
+        // Up to 2.2 no job's row can go then, and the rows are most of the work.
+        let mut pages = Pages::new(index);
+        graph_listener::run(index, &limits, &mut pages);
+        (0..pages.jobs.len() as u32)
+            .filter(|&job| graph_listener::shown(index, &pages, job) == Shown::Dag)
+            .count()
+    }
+
     /// The ids of the jobs whose DAG a limit takes.
     pub fn lost_dags(&self, pages: &Pages) -> Vec<u32> {
         let at_best = &self.unlimited().pages.jobs;
@@ -112,11 +135,11 @@ impl<'t> Simulator<'t> {
     }
 
     /// The stages that a cleanup of stages counted, and whether each was there as a skipped one.
-    pub fn counted_stages(&self, limits: &Limits, cleanup: Cleanup) -> Vec<(u32, bool)> {
-        if let Some(writes) = &self.writes {
-            return store::counted_stages(&self.index, writes, limits[Limit::Stages], cleanup);
-        }
-        let (_, queues) = listeners::run(&self.index, self.spark.version, limits);
+    pub fn counted_stages(&self, limits: &Limits, pages: &Pages, cleanup: Cleanup) -> Vec<(u32, bool)> {
+        let Some(queues) = &pages.queues else {
+            let rows = |writes| store::counted_stages(&self.index, writes, limits[Limit::Stages], cleanup);
+            return self.writes.as_ref().map(rows).unwrap_or_default();
+        };
         let counted = (cleanup.added - cleanup.count) as usize..cleanup.added as usize;
         match queues.rows.iter().find(|queue| queue.0 == cleanup.counted) {
             Some((kind, queue)) => (queue.entries[counted].iter())

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::index::Index;
+use super::listeners::Queues;
 use crate::Limit;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -86,6 +87,8 @@ pub struct Pages {
     pub stage_graph_lost: Vec<Option<u32>>,
     /// The count that `retainedStages` bounds, after each step that changes it.
     pub stage_counts: Vec<(u32, u32)>,
+    /// Up to 2.2.
+    pub queues: Option<Queues>,
 }
 
 impl Pages {
@@ -102,6 +105,7 @@ impl Pages {
             attempt_row_lost: vec![None; attempts],
             stage_graph_lost: vec![None; index.trace.stages.len()],
             stage_counts: Vec::new(),
+            queues: None,
         }
     }
 
@@ -131,6 +135,10 @@ impl Pages {
 
     pub fn has_graph(&self, index: &Index, stage: u32) -> bool {
         index.last_listed[stage as usize].is_some() && self.stage_graph_lost[stage as usize].is_none()
+    }
+
+    pub fn job_dags(&self) -> usize {
+        self.jobs.iter().filter(|&&shown| shown == Shown::Dag).count()
     }
 
     pub fn shows_the_same_as(&self, other: &Self) -> bool {

@@ -85,21 +85,37 @@ impl Table {
         held
     }
 
-    /// A quick test that passes every limit under which one of the `wanted` rows is evicted, and few
-    /// others. It spares a search most of its simulations.
+    /// Tells, for any limit, whether it evicts one of the `wanted` rows.
+    pub fn evicts(&self, wanted: &dyn Fn(u32) -> bool) -> impl Fn(u32) -> bool + use<'_> {
+        let wanted: Vec<bool> = (0..self.rows as u32).map(wanted).collect();
+        let may_evict = self.may_evict(&wanted);
+        move |limit| {
+            let mut evicted = false;
+            if may_evict(limit) {
+                self.run(limit, |change, _| {
+                    evicted |= matches!(change, Change::Evicted { row } if wanted[row as usize])
+                });
+            }
+            evicted
+        }
+    }
+
+    /// A quick test that passes every limit under which a wanted row is evicted, and few others. It
+    /// spares a search most of its simulations.
     ///
     /// A cleanup that evicts a row leaves nine tenths of the limit behind, all later in the order of
     /// eviction. So that many later rows must have been written by the time of the last cleanup.
-    pub fn may_evict(&self, wanted: impl Fn(u32) -> bool) -> impl Fn(u32) -> bool {
+    fn may_evict(&self, wanted: &[bool]) -> impl Fn(u32) -> bool + use<> {
         let writes = || self.writes[..self.flush_start].iter().zip(self.ranks.iter().copied());
-        let first_rank = writes().filter(|(write, _)| wanted(write.row)).map(|(_, rank)| rank).min();
+        let first_rank = writes().filter(|(write, _)| wanted[write.row as usize]).map(|(_, rank)| rank).min();
         let first_rank = first_rank.filter(|&rank| rank != PINNED);
         let is_later = |rank: u32| u32::from(Some(rank) > first_rank);
 
         let mut ranks = vec![None; self.rows];
         let (mut rows, mut later, mut pinned, mut most_pinned, mut rewrites) = (0, 0, 0, 0, 0);
         let mut always_triggers = true;
-        let mut most_later_by_write = Vec::with_capacity(self.flush_start);
+        // By the number of rows written so far.
+        let mut most_later = vec![0];
         for (write, rank) in writes() {
             let earlier = ranks[write.row as usize].replace(rank);
             rows += u32::from(earlier.is_none());
@@ -108,7 +124,9 @@ impl Table {
             most_pinned = most_pinned.max(pinned);
             rewrites += u32::from(earlier.is_some_and(|rank| rank != PINNED));
             always_triggers &= write.triggers_cleanup || earlier == Some(PINNED);
-            most_later_by_write.push(later.max(most_later_by_write.last().copied().unwrap_or(0)));
+            let most = later.max(most_later[most_later.len() - 1]);
+            most_later.truncate(rows as usize);
+            most_later.push(most);
         }
 
         move |limit| {
@@ -121,8 +139,7 @@ impl Table {
             // row if the earlier one was evicted, which blurs the time of the last.
             let since_last = (rows - limit - 1) % batch;
             let even = always_triggers && most_pinned <= left && since_last + rewrites < batch;
-            let last_cleanup = most_later_by_write.len() - 1 - if even { since_last as usize } else { 0 };
-            most_later_by_write[last_cleanup] >= left
+            most_later[(rows - if even { since_last } else { 0 }) as usize] >= left
         }
     }
 }

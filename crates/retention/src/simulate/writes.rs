@@ -140,7 +140,7 @@ impl Listener<'_> {
             return;
         }
         let mut pending = Vec::new();
-        for stage in self.index.stages_listed_by(job, self.step) {
+        for stage in self.index.stages_of(job) {
             if let Some(jobs) = self.running_jobs_by_stage.get_mut(&stage) {
                 jobs.retain(|&other| other != job);
                 if jobs.is_empty() {

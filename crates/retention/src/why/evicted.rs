@@ -51,7 +51,8 @@ pub fn find(case: &Case) -> Option<Finding> {
 
     let cleanup = case.pages.cleanup_of(last);
     let setting = cleanup.counted.limit();
-    let counted = (setting == Limit::Stages).then(|| case.simulator.counted_stages(&case.limits, cleanup));
+    let counted =
+        (setting == Limit::Stages).then(|| case.simulator.counted_stages(&case.limits, &case.pages, cleanup));
     let mut evidence = Evidence {
         setting,
         limit: case.limits[setting],
