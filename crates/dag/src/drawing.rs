@@ -115,7 +115,11 @@ impl Drawer<'_> {
         };
         let done_by = if let Part::Skipped(Some(key)) = vertex.part { link(key) } else { None };
         let name = brief(app.text(stage.name));
-        let mut lines = vec![title, Line::note(&name), Line::text(words::outcome(vertex)).link(done_by)];
+        let mut lines = vec![
+            title,
+            Line::note(words::call_site(app.text(stage.name))),
+            Line::text(words::outcome(vertex)).link(done_by),
+        ];
         lines.extend(words::shuffle_sizes(vertex).map(Line::note));
         let tone = match stage.status {
             _ if vertex.is_skipped() => Tone::Faint,
@@ -195,7 +199,7 @@ fn rdd_card(app: &Application, rdd: &Rdd, with_call_site: bool) -> Card {
     let mut lines =
         vec![Line::text(brief(name)).aside(format!("{unordered} [{}]", rdd.id).trim_start(), None)];
     if with_call_site && !call_site.is_empty() {
-        lines.push(Line::note(&call_site));
+        lines.push(Line::note(words::call_site(app.text(rdd.call_site))));
     }
     if !marks.is_empty() {
         lines.push(Line::note(marks.join(" · ")));

@@ -23,19 +23,31 @@ pub enum Subject {
 pub struct UnknownId {
     what: String,
     known: String,
+    /// The log lacks events, so the id may be no mistake.
+    may_be_lost: bool,
 }
 
 impl UnknownId {
     /// `what` is like `job 7`, and `known` is in ascending order.
     pub fn new(what: String, known: impl IntoIterator<Item = i64>) -> Self {
-        Self { what, known: id_ranges(known) }
+        Self { what, known: id_ranges(known), may_be_lost: false }
+    }
+
+    fn in_log_of(self, app: &Application) -> Self {
+        let is_damaged = app.anomalies.iter().any(|anomaly| anomaly.kind.is_damage());
+        Self { may_be_lost: is_damaged || app.source.compacted, ..self }
     }
 }
 
 impl fmt::Display for UnknownId {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let known = if self.known.is_empty() { "none" } else { &self.known };
-        write!(out, "There is no {} in this application. The log has {known}.", self.what)
+        write!(out, "There is no {} in this application. The log has {known}.", self.what)?;
+        out.write_str(if self.may_be_lost {
+            " It is damaged or compacted, so this one may be missing from it."
+        } else {
+            ""
+        })
     }
 }
 
@@ -43,13 +55,15 @@ impl std::error::Error for UnknownId {}
 
 pub fn find_job(app: &Application, id: i64) -> Result<&Job, UnknownId> {
     let job = u32::try_from(id).ok().and_then(|id| app.job(id));
-    job.ok_or_else(|| UnknownId::new(format!("job {id}"), app.jobs.iter().map(|job| job.id.into())))
+    job.ok_or_else(|| {
+        UnknownId::new(format!("job {id}"), app.jobs.iter().map(|job| job.id.into())).in_log_of(app)
+    })
 }
 
 pub fn find_stage(app: &Application, id: i64, attempt: Option<i64>) -> Result<&Stage, UnknownId> {
     let telling = u32::try_from(id).ok().and_then(|id| telling_attempt(app, id));
     let ids = app.stages.iter().map(|stage| stage.key.id.into());
-    let telling = telling.ok_or_else(|| UnknownId::new(format!("stage {id}"), ids))?;
+    let telling = telling.ok_or_else(|| UnknownId::new(format!("stage {id}"), ids).in_log_of(app))?;
     let Some(attempt) = attempt else { return Ok(telling) };
     let attempts = app.attempts(telling.key.id).iter();
     let number = |stage: &Stage| i64::from(stage.key.attempt);

@@ -24,6 +24,16 @@ pub fn brief(text: &str) -> String {
     shorten(text.trim_start(), 100).lines().next().unwrap_or_default().trim_end().to_owned()
 }
 
+/// PySpark's call sites hold a whole path, of which a card has room only for the end.
+pub fn call_site(text: &str) -> String {
+    let text = shorten(text, 400);
+    let line = text.lines().next().unwrap_or_default();
+    match line.split_once(" at /").and_then(|(action, path)| Some((action, path.rsplit('/').next()?))) {
+        Some((action, file)) => brief(&format!("{action} at {file}")),
+        None => brief(line),
+    }
+}
+
 pub fn rdd_name(app: &Application, rdd: &Rdd) -> String {
     format!("{} [{}]", brief(app.text(rdd.name)), rdd.id)
 }

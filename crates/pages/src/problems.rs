@@ -97,6 +97,7 @@ pub fn log(request: &Request, opened: &Opened) -> Result<Reply> {
         .when_empty("Every line was read, and nothing is missing.");
     let facts = Facts::default()
         .with("Form", if source.rolled { "Rolled" } else { "One file" })
+        .with("Size", bytes(opened.entry.log.size as i64))
         .with("Events", count(source.events))
         .with("Longest line", bytes(source.longest_line as i64))
         .with("Last changed", time(source.modified))
@@ -104,7 +105,7 @@ pub fn log(request: &Request, opened: &Opened) -> Result<Reply> {
     let download =
         html! { .actions { a.button href={ (request.api_link(&opened.entry)) "/logs" } { "Download" } } };
     let body = html! {
-        (heading("Event log", download, html! { "In " code { (shorten(&opened.entry.directory.location, 300)) } }))
+        (heading("Event log", download, html! { code { (shorten(&opened.entry.log.address, 300)) } }))
         (facts)
         @if let Some(reason) = &source.unreadable_by_spark {
             (notice(Tone::Idle, html! { p { strong { "Spark would not read this log as it is:" } " " (wrapped(reason)) } }))

@@ -5,7 +5,14 @@ use crate::geometry::Point;
 use crate::layout::topological_order;
 
 pub fn assign(sizes: &[Point], nets: &[Net]) -> Layered {
-    let layer_of = member_layers(sizes.len(), nets);
+    let mut layer_of = member_layers(sizes.len(), nets);
+    let mut is_loose = vec![true; sizes.len()];
+    for end in nets.iter().flat_map(|net| net.to.iter().chain([&net.from])) {
+        if let Some(item) = end.item() {
+            is_loose[item] = false;
+        }
+    }
+    spread_loose(&mut layer_of, &is_loose);
     let last = layer_of.iter().max().map_or(1, |deepest| deepest + 1);
     let members =
         sizes.iter().zip(&layer_of).map(|(&size, &layer)| Vertex { layer, size, ..Vertex::default() });
@@ -30,11 +37,23 @@ pub fn assign(sizes: &[Point], nets: &[Net]) -> Layered {
         add_net(&mut layered, net, trunk);
     }
 
-    for (index, vertex) in layered.vertices.iter_mut().enumerate() {
+    let mut order: Vec<_> = (0..layered.vertices.len()).collect();
+    order.sort_by_key(|&index| is_loose.get(index) == Some(&true));
+    for index in order {
+        let vertex = &mut layered.vertices[index];
         vertex.rank = layered.layers[vertex.layer].len();
         layered.layers[vertex.layer].push(index);
     }
     layered
+}
+
+/// Members with no edge make a grid beside the others, and not one long row ahead of them.
+fn spread_loose(layers: &mut [usize], is_loose: &[bool]) {
+    let loose = is_loose.iter().filter(|&&is_loose| is_loose).count();
+    let depth = layers.iter().copied().fold(loose.isqrt().max(4), usize::max);
+    for (nth, (layer, _)) in layers.iter_mut().zip(is_loose).filter(|(_, is_loose)| **is_loose).enumerate() {
+        *layer = 1 + nth % depth;
+    }
 }
 
 /// Layers count from 1. A member sits just above the first member that it feeds.

@@ -73,13 +73,13 @@ pub fn connect(layered: &Layered, members: usize, sideways: bool) -> Level {
     }
 }
 
-/// A channel is deeper the further its links go sideways, so that they stay apart.
+/// A channel is deeper the further its links go sideways, and the more of them do, so that they stay apart.
 fn stack_layers(layered: &Layered, sideways: bool) -> Vec<Band> {
     let Layered { vertices, layers, channels, detours } = layered;
-    let swerve =
+    let sideways_by =
         |link: &Link| (vertices[link.from].x + link.from_offset - vertices[link.to].x - link.to_offset).abs();
     let mut swerves: Vec<_> =
-        channels.iter().map(|links| links.iter().map(swerve).max().unwrap_or(0)).collect();
+        channels.iter().map(|links| links.iter().map(sideways_by).max().unwrap_or(0)).collect();
     for link in detours {
         for channel in [vertices[link.from].layer, vertices[link.to].layer - 1] {
             swerves[channel] = swerves[channel].max(200);
@@ -93,7 +93,10 @@ fn stack_layers(layered: &Layered, sideways: bool) -> Vec<Band> {
             (false, false) => 8,
             (false, true) => 36,
         };
-        let top = bands[channel].bottom + ARROW + (2 * swerve.isqrt()).clamp(least, 80);
+        let crowding =
+            8 * channels[channel].iter().filter(|link| sideways_by(link) > 200).skip(2).take(12).count()
+                as i32;
+        let top = bands[channel].bottom + ARROW + (2 * swerve.isqrt()).clamp(least, 80) + crowding;
         let height = layers[channel + 1].iter().map(|&vertex| vertices[vertex].size.y).max().unwrap_or(0);
         bands.push(Band { top, bottom: top + height });
     }
