@@ -60,11 +60,28 @@ impl Store {
         Ok(Store { url, variables: Vec::new(), port: 0, writer: Writer::Disk, servers: Vec::new(), data })
     }
 
-    pub fn seaweedfs() -> Result<Store> {
+    pub fn s3() -> Result<Store> {
+        Store::seaweedfs("reader")
+    }
+
+    /// A stand-in: the requests of Google's XML API are S3's, but for how they are signed.
+    pub fn gcs() -> Result<Store> {
+        let store = Store::seaweedfs("anonymous")?;
+        let variables = vec![
+            ("GOOGLE_BASE_URL", format!("http://127.0.0.1:{}", store.port)),
+            ("GOOGLE_ALLOW_HTTP", "true".to_owned()),
+            ("GOOGLE_BEARER_TOKEN", "unused".to_owned()),
+            ("GOOGLE_SKIP_SIGNATURE", "true".to_owned()),
+        ];
+        Ok(Store { url: "gs://logs/events".to_owned(), variables, ..store })
+    }
+
+    /// A user named `anonymous` need not sign.
+    fn seaweedfs(user: &str) -> Result<Store> {
         let data = TempDir::new()?;
         let credentials = serde_json::json!([{"accessKey": S3_ACCESS_KEY, "secretKey": S3_SECRET_KEY}]);
         let identity =
-            serde_json::json!({"name": "reader", "credentials": credentials, "actions": ["Read", "List"]});
+            serde_json::json!({"name": user, "credentials": credentials, "actions": ["Read", "List"]});
         fs::write(data.path().join("s3.json"), serde_json::json!({"identities": [identity]}).to_string())?;
         let mut weed = Command::new(install_seaweedfs()?);
         weed.args(["server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir=."]);

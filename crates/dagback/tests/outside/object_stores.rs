@@ -101,7 +101,18 @@ fn local_disk() {
 
 #[test]
 fn s3() {
-    suite(Store::seaweedfs().unwrap());
+    let store = Store::s3().unwrap();
+    let (status, report) = check(dagback_on(&store).env("AWS_SECRET_ACCESS_KEY", "wrong"), &store.url, "");
+    assert!(
+        status == 2 && report["errors"][0].as_str().unwrap().ends_with("(SignatureDoesNotMatch)"),
+        "{report}"
+    );
+    suite(store);
+}
+
+#[test]
+fn gcs_on_a_stand_in() {
+    suite(Store::gcs().unwrap());
 }
 
 #[test]
@@ -127,7 +138,7 @@ fn a_rescan_of_unchanged_logs_on_s3_only_lists() {
         let start = format!(r#""App Name":"a","App ID":"app-{index}","Timestamp":1,"User":"u""#);
         (format!("app-{index}"), format!("{{\"Event\":\"SparkListenerApplicationStart\",{start}}}\n"))
     };
-    let store = Store::seaweedfs().unwrap();
+    let store = Store::s3().unwrap();
     store.put(&Vec::from_iter((0..count).map(log))).unwrap();
     let relay = format!("proxy_pass http://127.0.0.1:{}; proxy_set_header Host $http_host;", store.port);
     let counter = Nginx::start(&format!("server {{ listen 80; location / {{ {relay} }} }}")).unwrap();

@@ -128,6 +128,11 @@ fn entry(root: &str, object: ObjectMeta) -> Entry {
 fn failure(error: object_store::Error) -> io::Error {
     let is_gone = matches!(error, object_store::Error::NotFound { .. });
     let cause = std::iter::successors(Some(&error as &dyn Error), |error| Error::source(*error)).last();
-    let message = one_line(cause.unwrap_or(&error));
+    let text = cause.unwrap_or(&error).to_string();
+    let element = |name: &str| text.split_once(&format!("<{name}>"))?.1.split(['<', '\n']).next();
+    let message = match element("Code").zip(element("Message")) {
+        Some((code, message)) => one_line(format!("{message} ({code})")),
+        None => one_line(&text),
+    };
     io::Error::new(if is_gone { io::ErrorKind::NotFound } else { io::ErrorKind::Other }, message)
 }
