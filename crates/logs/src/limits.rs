@@ -9,6 +9,9 @@ pub(crate) const EVENTLESS_LINES: usize = 100_000;
 /// The largest block that lz4 or snappy may declare. lz4-java cannot write a larger one.
 pub(crate) const BLOCK_BYTES: usize = 32 << 20;
 
+/// How much text a file's corrupt blocks may declare before the search for good ones is given up.
+pub(crate) const CORRUPT_BYTES: usize = 256 << 20;
+
 /// How many archives and codecs may wrap one log.
 pub(crate) const LAYERS: usize = 8;
 

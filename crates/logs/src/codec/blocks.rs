@@ -3,7 +3,7 @@
 use twox_hash::XxHash32;
 
 use super::{Decoder, Step, seek};
-use crate::limits::BLOCK_BYTES;
+use crate::limits::{BLOCK_BYTES, CORRUPT_BYTES};
 
 pub struct Framing {
     name: &'static str,
@@ -27,11 +27,13 @@ pub struct Blocks {
     framing: &'static Framing,
     is_seeking: bool,
     awaits_end_block: bool,
+    /// The text that blocks declared and then failed to give.
+    wasted_bytes: usize,
 }
 
 impl Blocks {
     pub fn new(framing: &'static Framing, is_seeking: bool) -> Blocks {
-        Blocks { framing, is_seeking, awaits_end_block: false }
+        Blocks { framing, is_seeking, awaits_end_block: false, wasted_bytes: 0 }
     }
 }
 
@@ -52,8 +54,9 @@ impl Decoder for Blocks {
                 Step::took(length)
             }
             Err(damage) => {
+                self.wasted_bytes += out.len() - start;
+                self.is_seeking = true;
                 out.truncate(start);
-                *self = Blocks::new(self.framing, true);
                 Step::damaged(1, format!("{}: {damage}", self.framing.name))
             }
         }
@@ -61,6 +64,11 @@ impl Decoder for Blocks {
 
     fn is_open(&self, unread: &[u8]) -> bool {
         !self.is_seeking && (self.awaits_end_block || !unread.is_empty())
+    }
+
+    /// False headers may overlap, so a small file could otherwise cost terabytes of failed decoding.
+    fn is_finished(&self) -> bool {
+        self.wasted_bytes > CORRUPT_BYTES
     }
 }
 
@@ -113,8 +121,10 @@ fn lzf_block(input: &[u8], out: &mut Vec<u8>) -> Result<Option<usize>, String> {
         }
         [b'Z', b'V', 1, a, b, c, d, ref rest @ ..] => {
             let Some(data) = rest.get(..length(a, b)) else { return Ok(None) };
-            let text = lzf::decompress(data, length(c, d)).ok().filter(|text| text.len() == length(c, d));
-            out.extend_from_slice(&text.ok_or("a block does not decode")?);
+            let text = room(out, length(c, d), data.len(), 256)?;
+            let decoded =
+                lzf::decompress(data, text.len()).ok().filter(|decoded| decoded.len() == text.len());
+            text.copy_from_slice(&decoded.ok_or("a block does not decode")?);
             Ok(Some(7 + data.len()))
         }
         [] | [b'Z'] | [b'Z', b'V'] | [b'Z', b'V', 0 | 1, ..] => Ok(None),

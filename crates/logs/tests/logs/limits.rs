@@ -52,6 +52,14 @@ fn a_block_that_declares_too_much_is_passed_over() {
 }
 
 #[test]
+fn the_search_past_corrupt_blocks_is_given_up() {
+    // Each header declares 32 MiB of text, in 256 KiB that hold the next headers.
+    let headers = b"LZ4Block\x2f\0\0\x04\0\0\0\0\x02\0\0\0\0".repeat(50_000);
+    let read = Read::of_bytes([encode(Form::Lz4, &events(0..2), 1000).bytes, headers].concat());
+    assert!(read.text == events(0..2) && matches!(read.notices[..], [Notice::CorruptBlock { .. }]));
+}
+
+#[test]
 fn endless_nesting_is_refused() {
     let nested =
         |pack: fn(&[u8]) -> Vec<u8>| (0..12).fold(events(0..1).into_bytes(), |bytes, _| pack(&bytes));
