@@ -52,10 +52,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (_, Some(id), _) => Subject::Stage { id, attempt: args.attempt },
         (.., id) => Subject::Query(id.context("name a --job, a --stage or a --query")?),
     };
-    let dag = Dag::of(&app, subject)?;
     if app.anomalies.iter().any(|anomaly| anomaly.kind.is_damage()) {
         eprintln!("dagback: the log is damaged, so some events are missing; `dagback check` says where");
     }
+    let dag = Dag::of(&app, subject)?;
 
     let view = if args.unfold { View::whole() } else { View::default() };
     let mut out = BufWriter::new(io::stdout().lock());

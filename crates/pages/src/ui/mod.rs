@@ -95,6 +95,17 @@ pub fn graph_panel(
     tools: Markup,
     key: Markup,
 ) -> Markup {
+    // Folding bounds the number of boxes, but not how many edges and scopes a strange log gives each.
+    const HEAVIEST: usize = 1_500_000;
+    let drawing = graph.inline_svg();
+    if drawing.len() > HEAVIEST {
+        return panel_with(
+            id,
+            title,
+            tools,
+            html! { p.quiet { "This is too large for a page. Download it as SVG or DOT." } },
+        );
+    }
     html! {
         section.panel id=(id) {
             header {
@@ -107,7 +118,7 @@ pub fn graph_panel(
                     button data-do="expand" { "Full screen" }
                 }
             }
-            .viewport tabindex="0" data-focus=(focus) { (PreEscaped(graph.inline_svg())) }
+            .viewport tabindex="0" data-focus=(focus) { (PreEscaped(drawing)) }
             .legend { (key) }
         }
     }
