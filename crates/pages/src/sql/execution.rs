@@ -123,7 +123,7 @@ fn neighbours(app: &Application, links: &Links, query: &Execution) -> Markup {
 fn facts(request: &Request, links: &Links, query: &Execution, costed: &Costed) -> Facts {
     let costliest = costed.costliest.map(|(id, time)| {
         let name = shorten(&costed.plan.operators[id].name, 40);
-        html! { a href=(operators::link(request, id, "metric")) { (name) } " " small { (duration(time)) } }
+        html! { a href=(operators::link(request, id, "metric")) { (name) } " " small { (duration(time)) " over all tasks" } }
     });
     let jobs = html! {
         @if query.jobs.is_empty() { "0" } @else { a href="#job" { (count(query.jobs.len())) } }
@@ -176,7 +176,7 @@ fn plan_panel(
     };
     let key = html! {
         @if costed.costliest.is_some() {
-            span { "Time, against the costliest operator:" }
+            span { "Time over all tasks, against the costliest operator:" }
             @for (index, (least, _)) in drawing::HEAT.into_iter().enumerate() {
                 (swatch(format!("heat-{index}"), &format!("{:.0}% or more", least * 100.0)))
             }
