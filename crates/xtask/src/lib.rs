@@ -8,9 +8,9 @@
 //! - [`process`] and [`net`] start servers on loopback and talk to them.
 //! - [`served`] runs `dagback serve` and asks it questions; [`soak`] mistreats it, with logs from [`samples`].
 
-pub mod browser;
 pub mod answers;
 pub mod bench;
+pub mod browser;
 pub mod net;
 pub mod nginx;
 pub mod outside;
@@ -19,8 +19,8 @@ pub mod samples;
 pub mod served;
 pub mod soak;
 pub mod spark;
-pub mod survivors;
 pub mod stores;
+pub mod survivors;
 pub mod tools;
 
 use std::path::{Path, PathBuf};
