@@ -85,8 +85,9 @@ impl Lines {
     }
 
     fn read_more(&mut self, buffer: &mut Vec<u8>, piece_bytes: usize) -> Result<(), Error> {
-        // Short of a piece, fill it up. Inside a long line, grow by a quarter.
-        let wanted = piece_bytes.saturating_sub(buffer.len()).max(piece_bytes / 4).max(buffer.len() / 4);
+        // Short of a piece, fill it up. Inside a long line, double, and from some megabytes add a quarter.
+        let growth = buffer.len().min(1 << 20).max(buffer.len() / 4);
+        let wanted = piece_bytes.saturating_sub(buffer.len()).max(growth);
         self.stop = self.text.fill(buffer, wanted)?;
         if self.text.format == Some(Format::Zip) {
             buffer.clear();

@@ -44,7 +44,8 @@ fn tail_of(log: &Log, part: &Part, wanted: usize) -> Result<Option<(Vec<u8>, boo
         {
             let text = Unpacker::midway(&part.source, codec, size - reach);
             let (lines, _) = last_lines(Lines::new(text, Start::Gap), wanted)?;
-            if lines.len() >= wanted / 2 && !lines.is_empty() {
+            // How far back a block reaches is a guess, which plain text does not need.
+            if !lines.is_empty() && (codec.is_none() || lines.len() >= wanted / 2) {
                 return Ok(Some((lines, false)));
             }
         }

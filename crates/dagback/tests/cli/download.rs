@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Read};
 
-use crate::reading::{folder_with, text_of};
+use crate::files::{folder_with, text_of};
 use crate::support::{Server, fixture, serve};
 
 /// Each entry's name and its text.
@@ -40,13 +40,12 @@ fn a_log_with_no_secret_comes_back_as_it_is() {
 fn a_rolled_log_keeps_its_folder_and_its_parts() {
     let folder = fs::read_dir(fixture("layouts/compacted")).unwrap().next().unwrap().unwrap();
     let files = fs::read_dir(folder.path()).unwrap().map(Result::unwrap);
-    let expected =
-        files.filter(|file| !file.path().extension().is_some_and(|end| end == "crc")).map(|file| {
-            let name = format!("{}/{}", folder.file_name().display(), file.file_name().display());
-            let bytes = fs::read(file.path()).unwrap();
-            let text = if bytes.is_empty() { bytes } else { zstd::decode_all(&bytes[..]).unwrap() };
-            (name, String::from_utf8(text).unwrap())
-        });
+    let expected = files.filter(|file| file.path().extension().is_none_or(|end| end != "crc")).map(|file| {
+        let name = format!("{}/{}", folder.file_name().display(), file.file_name().display());
+        let bytes = fs::read(file.path()).unwrap();
+        let text = if bytes.is_empty() { bytes } else { zstd::decode_all(&bytes[..]).unwrap() };
+        (name, String::from_utf8(text).unwrap())
+    });
     assert!(download_only(folder.path()) == expected.collect());
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod catalog;
 mod dag;
 mod download;
+mod files;
 mod generate;
 mod pages;
 mod reading;

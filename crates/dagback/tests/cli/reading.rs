@@ -1,41 +1,16 @@
 //! Logs as they really come: saved again, damaged, odd or too large. Also `dagback check`.
 
 use std::fs;
-use std::io::{Cursor, Write};
+use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use xtask::served::eventually;
 
+use crate::files::{FIGURE, FIGURE_ID, folder_with, text_of, zip};
 use crate::support::{Server, fixture, run, serve};
 
-const FIGURE: &str = "logs/figure-2.2.3.zstd";
-const FIGURE_ID: &str = "local-1798908633009";
 const FIGURE_EVENTS: usize = 34;
-
-/// The text of a zstd fixture.
-pub fn text_of(path: &str) -> String {
-    String::from_utf8(zstd::decode_all(&fs::read(fixture(path)).unwrap()[..]).unwrap()).unwrap()
-}
-
-pub fn folder_with(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (name, bytes) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, bytes)).unwrap();
-    }
-    folder
-}
-
-fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in entries {
-        writer.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
-        writer.write_all(bytes).unwrap();
-    }
-    writer.finish().unwrap().into_inner()
-}
 
 fn gzip(text: &str) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());

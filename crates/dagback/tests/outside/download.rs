@@ -1,23 +1,19 @@
 //! Real Spark loads what the log download gives.
 
-use std::fs;
 use std::io::Cursor;
 
 use tempfile::TempDir;
 use xtask::net::get_json;
 use xtask::spark::Spark;
 
+use crate::files::{FIGURE, folder_with, text_of};
 use crate::support::{fixture, serve};
 
 #[test]
 fn spark_loads_every_download() {
-    let untidy = TempDir::new().unwrap();
-    let text = zstd::decode_all(&fs::read(fixture("logs/figure-2.2.3.zstd")).unwrap()[..]).unwrap();
-    let text = String::from_utf8(text)
-        .unwrap()
-        .replace("\"Properties\":{\"", "\"Properties\":{\"password\":\"x\",\"");
+    let text = text_of(FIGURE).replace("\"Properties\":{\"", "\"Properties\":{\"password\":\"x\",\"");
     let text = format!("\u{feff}{}", text.replacen('\n', "\r\n\nnot JSON\n", 9));
-    fs::write(untidy.path().join("log.json"), text).unwrap();
+    let untidy = folder_with(&[("log.json", text)]);
     let fixtures = ["layouts/compacted", "layouts/figure.lz4", "logs/figure-4.3.0.zstd"].map(fixture);
     let server = serve(fixtures.iter().map(AsRef::as_ref).chain([untidy.path()]));
     server.wait_until_idle();

@@ -3,6 +3,9 @@
 mod browser;
 mod clients;
 mod download;
+#[path = "../cli/files.rs"]
+#[allow(dead_code, reason = "shared with the other test binary")]
+mod files;
 mod live_spark;
 #[cfg(feature = "remote")]
 mod object_stores;

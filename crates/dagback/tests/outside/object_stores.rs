@@ -8,9 +8,8 @@ use xtask::nginx::Nginx;
 use xtask::served::eventually;
 use xtask::stores::{AZURE_SAS, S3_ACCESS_KEY, S3_SECRET_KEY, Store};
 
+use crate::files::{FIGURE, FIGURE_ID, text_of, zip};
 use crate::support::{Server, dagback, fixture};
-
-const FIGURE_ID: &str = "local-1798908633009";
 
 /// Has no credentials and no proxy but the store's own.
 fn dagback_on(store: &Store) -> Command {
@@ -32,22 +31,15 @@ fn check(command: &mut Command, folder: &str, name: &str) -> (i32, Value) {
     (output.status.code().unwrap(), serde_json::from_str(&report).unwrap())
 }
 
-fn text_of(path: &str) -> Vec<u8> {
-    zstd::decode_all(&fs::read(fixture(path)).unwrap()[..]).unwrap()
-}
-
 /// A log in progress, one of several ranges and blocks, a rolled one, a zip, and what is no log.
 fn files() -> Vec<(String, Vec<u8>)> {
-    let figure = text_of("logs/figure-2.2.3.zstd");
-    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    zip.start_file("deep", zip::write::SimpleFileOptions::default()).unwrap();
-    std::io::Write::write_all(&mut zip, &text_of("logs/deep-3.5.10.zstd")).unwrap();
+    let figure = text_of(FIGURE).into_bytes();
     let mut files = Vec::from(
         [
             ("figure.inprogress", figure[..figure.len() - 100].to_vec()),
             ("figure.lz4", fs::read(fixture("layouts/figure.lz4")).unwrap()),
-            ("team/mixed", text_of("logs/mixed-2.2.3.zstd")),
-            ("team/download.zip", zip.finish().unwrap().into_inner()),
+            ("team/mixed", text_of("logs/mixed-2.2.3.zstd").into_bytes()),
+            ("team/download.zip", zip(&[("deep", text_of("logs/deep-3.5.10.zstd").as_bytes())])),
             ("notes.txt", b"hello".to_vec()),
             ("empty", Vec::new()),
         ]
@@ -79,7 +71,7 @@ fn suite(mut store: Store) {
     let server = serve(dagback_on(&store), &store.url, &["--index", "on-demand"]);
     let job = || server.get(&format!("/api/v1/applications/{FIGURE_ID}/jobs/0")).text();
     assert!(job().contains("RUNNING"), "{}", job());
-    store.put(&[("figure", text_of("logs/figure-2.2.3.zstd"))]).unwrap();
+    store.put(&[("figure", text_of(FIGURE))]).unwrap();
     store.delete("figure.inprogress").unwrap();
     eventually("the log has ended", || {
         (job().contains("SUCCEEDED") && server.metric("dagback_logs") == 5).then_some(())

@@ -5,10 +5,10 @@ use std::fs;
 use xtask::net::{get, get_json, get_ok};
 use xtask::nginx::Nginx;
 
+use crate::files::{FIGURE, FIGURE_ID, text_of};
 use crate::support::{Server, serve};
 
 const PREFIX: &str = "/a/history/proxy";
-const FIGURE_ID: &str = "local-1798908633009";
 
 /// Every address that a page names, without those within the page.
 fn links(page: &str) -> Vec<String> {
@@ -60,9 +60,7 @@ fn a_prefix_from_the_settings_is_kept_whether_or_not_the_proxy_strips_it() {
 fn two_servers_share_the_work_and_go_on_when_one_is_killed() {
     const APPLICATIONS: u64 = 32;
     let folder = tempfile::TempDir::new().unwrap();
-    let log =
-        zstd::decode_all(&fs::read(xtask::in_repository("fixtures/logs/figure-2.2.3.zstd")).unwrap()[..]);
-    let log = String::from_utf8(log.unwrap()).unwrap();
+    let log = text_of(FIGURE);
     for index in 0..APPLICATIONS {
         fs::write(
             folder.path().join(format!("app-{index}")),
