@@ -31,10 +31,14 @@ pub fn about_the_log(application: &Application, simulator: &Simulator) -> Vec<St
     if let Some(first) = damage.next() {
         let more = damage.fold(first.count - 1, |sum, anomaly| sum + anomaly.count);
         let more = if more == 0 { String::new() } else { format!(", and {}", counted(more, "more fault")) };
-        let refusal = if ui == Ui::History && refusal(application).is_some() {
-            " Spark itself would not load it."
-        } else {
-            ""
+        let is_cut = application.anomalies.iter().any(|anomaly| anomaly.kind == AnomalyKind::CutTail);
+        let refusal = match refusal(application) {
+            _ if ui == Ui::Live => "",
+            Some(_) => " Spark itself would not load it.",
+            None if is_cut && !source.in_progress => {
+                " Spark itself may not load it: unless the name ends in .inprogress, it refuses a last line that is cut."
+            }
+            None => "",
         };
         notes.push(format!(
             "The log is damaged ({} at {}{more}), so this answer is for the events that were read.{refusal}",
@@ -69,6 +73,10 @@ pub fn about_the_log(application: &Application, simulator: &Simulator) -> Vec<St
     });
     notes
         .extend(form.map(|form| format!("{form}. This answer is for the log's events, as if it read them.")));
+    let is_from_3 = log_version(application).is_some_and(|own| own.at_least(3, 0, 0));
+    if is_from_3 && !version.at_least(3, 0, 0) && !application.executions.is_empty() {
+        notes.push(format!("Spark {version} misreads the SQL events of a log this new, so it may keep other queries than these."));
+    }
     if source.longest_line > u64::from(max_line_bytes) {
         notes.push(format!(
             "Spark {version} skips lines over {} bytes, and the log's longest has {}. This answer leaves out the job \
@@ -80,12 +88,12 @@ pub fn about_the_log(application: &Application, simulator: &Simulator) -> Vec<St
     notes
 }
 
-/// The damage that makes a history server refuse the whole log. It forgives a cut only in a log whose
-/// name says that it is in progress.
+/// The damage that makes a history server refuse the whole log. It forgives a cut line only in a log
+/// whose name says that it is in progress. A cut in zstd often leaves whole lines, which it does read.
 pub fn refusal(application: &Application) -> Option<&Anomaly> {
     application.anomalies.iter().find(|anomaly| match anomaly.kind {
         AnomalyKind::BadLine | AnomalyKind::CorruptData => true,
-        AnomalyKind::CutTail => !application.source.in_progress,
+        AnomalyKind::CutTail => !application.source.in_progress && !application.source.zstd,
         _ => false,
     })
 }

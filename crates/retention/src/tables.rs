@@ -8,6 +8,8 @@ use model::format::count;
 use crate::words::ranges;
 use crate::{Compared, Count, Limit, Ui};
 
+type CountOf = fn(&Compared) -> Count;
+
 /// A header and its rows. A column that would say nothing is left out.
 pub fn comparison_table(compared: &[Compared], is_sum: bool) -> (Vec<String>, Vec<Vec<String>>) {
     let mut columns: Vec<(String, Vec<String>)> = Vec::new();
@@ -27,7 +29,7 @@ pub fn comparison_table(compared: &[Compared], is_sum: bool) -> (Vec<String>, Ve
             row.settings.get(&limit).copied().or(unset(row)).map(|value| value.to_string())
         });
     }
-    let counts: [(_, fn(&Compared) -> Count); 5] = [
+    let counts: [(_, CountOf); 5] = [
         ("DAGs", |row| row.totals.dags),
         ("Jobs", |row| row.totals.jobs),
         ("Stages", |row| row.totals.stages),

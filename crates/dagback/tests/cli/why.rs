@@ -163,6 +163,18 @@ fn a_cut_log() {
 }
 
 #[test]
+fn a_cut_between_zstd_frames_leaves_the_earlier_jobs() {
+    let mut bytes = fs::read(fixture("logs/figure-4.3.0.zstd")).unwrap();
+    bytes.extend_from_within(..40);
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("log.zstd");
+    fs::write(&path, bytes).unwrap();
+    let answer = why(path.to_str().unwrap(), "--job 0");
+    assert_eq!(answer["cause"], "none");
+    assert_note(&answer, "may not load it");
+}
+
+#[test]
 fn a_broken_log() {
     let answer = why_rewritten("log", "--job 0", |text| text.replacen('\n', "\n{\"Event\":\n", 1));
     assert_no_limit_is_blamed(&answer, "broken-log", "line 2 of log");

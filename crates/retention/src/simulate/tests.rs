@@ -45,7 +45,7 @@ impl Program {
     }
 
     fn start_job(&mut self, pick: u8, shares: bool) {
-        let shared = self.running.last().filter(|_| shares && pick % 3 == 0);
+        let shared = self.running.last().filter(|_| shares && pick.is_multiple_of(3));
         let mut stages: Vec<u32> =
             shared.map_or_else(Vec::new, |job| job.1.iter().copied().take(2).collect());
         for _ in 0..pick % 7 {
@@ -65,7 +65,7 @@ impl Program {
     fn end_job(&mut self, pick: u8) {
         if !self.running.is_empty() {
             let (job, _) = self.running.remove(usize::from(pick) % self.running.len());
-            self.trace.steps.push(Step::JobEnd { job, time: self.clock, failed: pick % 5 == 0 });
+            self.trace.steps.push(Step::JobEnd { job, time: self.clock, failed: pick.is_multiple_of(5) });
         }
     }
 

@@ -49,6 +49,19 @@ pub fn unreadable(case: &Case) -> Option<Finding> {
 
 /// The subject's start, or more, is missing from what Spark reads.
 pub fn find(case: &Case) -> Result<Finding, Error> {
+    let finding = why_missing(case)?;
+    if case.simulator.spark.ui == Ui::History {
+        return Ok(finding);
+    }
+    let shows = format!(
+        "{} got its events apart from the log, which cannot tell what it showed for {}.",
+        case.who(),
+        case.subject
+    );
+    Ok(Finding { likely: true, ..finding }.showing(case.shown(), shows))
+}
+
+fn why_missing(case: &Case) -> Result<Finding, Error> {
     let (application, subject) = (case.application, case.subject);
     let lacks = match (subject, case.at_best()) {
         (Subject::Job(_), _) if case.target.is_some() => {
