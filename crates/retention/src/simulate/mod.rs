@@ -19,7 +19,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
 use model::trace::{Step, TaskLog, Trace};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::index::Index;
 pub use self::least::Target;
@@ -132,6 +132,26 @@ impl<'t> Simulator<'t> {
     /// A version that does not have a setting ignores it.
     pub fn value(&self, limits: &Limits, limit: Limit) -> u32 {
         if limit.exists_in(self.spark.version) { limits[limit] } else { UNLIMITED }
+    }
+
+    /// The stages that a job's page draws as ones that ran, and does not grey as skipped.
+    pub fn ungreyed_stages(&self, job: u32) -> FxHashSet<u32> {
+        let index = &self.index;
+        let mut stages: FxHashSet<u32> = index.stages_of(job).collect();
+        let end =
+            index.steps().find(|(_, step)| matches!(step, Step::JobEnd { job: ended, .. } if *ended == job));
+        let Some((end, _)) = end else { return stages };
+        if let Some(writes) = &self.writes {
+            for skipped in writes.stages.writes.iter().filter(|write| write.step == end && write.skipped) {
+                stages.remove(&index.stage_of(skipped.row));
+            }
+            return stages;
+        }
+        let completed = index.steps().take_while(|&(at, _)| at < end).filter_map(|(_, step)| match step {
+            Step::StageCompleted { stage, .. } => Some(index.stage_of(stage.attempt)),
+            _ => None,
+        });
+        completed.filter(|stage| stages.contains(stage)).collect()
     }
 
     /// The stages that a cleanup of stages counted, and whether each was there as a skipped one.

@@ -122,7 +122,10 @@ impl<'a> Case<'a> {
                 let drawn =
                     self.stages().filter(|&stage| self.pages.has_graph(&self.simulator.index, stage)).count();
                 let all = counted(self.stages().count(), "stage");
-                format!("{who} draws only {} of {subject}'s {all}, with no message.", count(drawn))
+                format!(
+                    "{who} draws only {} of {subject}'s {all}, with no message. Its script stops at the first edge from a missing stage.",
+                    count(drawn)
+                )
             }
             (Shown::NoTasks, _) => {
                 format!("{who} shows \"No tasks have started yet\" for {subject}, and no DAG.")

@@ -1,11 +1,12 @@
 //! Spark sends the whole DAG, and its script in the browser fails to draw it.
 
 use model::format::{counted, shorten};
-use model::{Application, Job, Rdd, Stage, StageStatus};
+use model::{Application, Rdd, Stage, StageStatus};
 
 use super::case::Case;
-use super::{Cause, Finding, Subject};
+use super::{Cause, Finding};
 use crate::Shown;
+use crate::simulate::Target;
 
 /// The rows on the first page of a job's table of stages.
 const TABLE_ROWS: usize = 100;
@@ -35,41 +36,36 @@ pub fn damaged_label(case: &Case) -> Option<String> {
 
 /// The script takes each stage's link from the table row of its attempt 0, and throws if there is none.
 fn stage_link(case: &Case) -> Option<Finding> {
-    let (Subject::Job(id), version) = (case.subject, case.simulator.spark.version) else { return None };
-    let job = case.application.job(id).filter(|_| !version.at_least(2, 4, 7))?;
-    let linked = stages(case).filter(|attempts| is_linked(job, attempts, version.has_status_store()));
-    let last_attempts: Vec<&Stage> = linked.filter_map(<[Stage]>::last).collect();
+    let (simulator, version) = (case.simulator, case.simulator.spark.version);
+    let Some(Target::Job(job)) = case.target.filter(|_| !version.at_least(2, 4, 7)) else { return None };
+    let linked = simulator.ungreyed_stages(job).into_iter().map(|stage| simulator.index.stage_id(stage));
+    let last_attempts: Vec<&Stage> = linked.filter_map(|id| case.application.attempts(id).last()).collect();
     let completed = last_attempts.iter().filter(|stage| stage.status == StageStatus::Complete).count();
-    let why_not = match last_attempts.iter().find(|stage| stage.key.attempt > 0) {
-        Some(stage) => {
-            format!("Stage {} was retried, and the table lists only its last attempt.", stage.key.id)
-        }
-        None if completed > TABLE_ROWS => {
+    let retried = last_attempts.iter().filter(|stage| stage.key.attempt > 0);
+    let retried = retried.min_by_key(|stage| (stage.job_ids.len(), stage.key));
+    // Up to 2.2, opening the page of a job that skipped a stage greys it on every other job's too.
+    let may_be_greyed = !version.has_status_store() && retried.is_some_and(|stage| stage.job_ids.len() > 1);
+    let why_not = match retried {
+        _ if completed > TABLE_ROWS => {
             format!(
                 "This job completed {}, and the table's first page holds {TABLE_ROWS}.",
                 counted(completed, "stage")
             )
         }
+        Some(stage) => {
+            format!("Stage {} was retried, and the table lists only its last attempt.", stage.key.id)
+        }
         None => return None,
     };
-    let reason = format!(
+    let mut reason = format!(
         "It is a fault in Spark's script, which takes each stage's link from the table row of its first attempt, and stops \
          when there is none. {why_not}"
     );
-    Some(stops(case, Finding::certain(Cause::DrawingStageLink, reason)))
-}
-
-/// Whether the job's page draws the stage as one that ran, with a link, and not greyed as skipped.
-fn is_linked(job: &Job, attempts: &[Stage], has_status_store: bool) -> bool {
-    let Some(job_end) = job.completed else { return true };
-    let ran = || attempts.iter().filter(|stage| stage.status.was_submitted());
-    if has_status_store {
-        ran().any(|stage| {
-            stage.submitted <= Some(job_end) && stage.completed.is_none_or(|end| Some(end) >= job.submitted)
-        })
-    } else {
-        ran().any(|stage| stage.completed.is_some_and(|end| end <= job_end))
+    let likely = may_be_greyed && completed <= TABLE_ROWS;
+    if likely {
+        reason += " It may draw once someone has opened the page of another job that skipped that stage.";
     }
+    Some(stops(case, Finding { likely, ..Finding::certain(Cause::DrawingStageLink, reason) }))
 }
 
 /// Before 3.0 the script turns `&quot;` into a quote before it parses the graph.
