@@ -28,7 +28,7 @@ const DEFAULT_POOL: &str = "default";
 pub struct Fold {
     pub anomalies: Anomalies,
     pub bulk: BulkWriter,
-    pub events: u64,
+    events: u64,
     redactor: Redactor,
     texts: Texts,
     header: Header,

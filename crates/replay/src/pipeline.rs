@@ -30,6 +30,14 @@ pub enum Delivery<'a> {
     Notice(Notice),
 }
 
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// An index into the log's parts.
+    pub part: usize,
+    /// About how much of the log's stored size is behind it.
+    pub stored_bytes: u64,
+}
+
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
     memchr::memchr_iter(b'\n', text)
@@ -46,12 +54,12 @@ fn decode(bytes: &[u8]) -> Line<'_> {
     }
 }
 
-/// Calls `deliver` with each piece's part and content, until the log ends or it says to stop. After a
+/// Calls `deliver` with each piece's place and content, until the log ends or it says to stop. After a
 /// stop, pieces have been read that were not delivered. After an error, none have.
 pub fn run(
     reader: &mut Reader,
     threads: usize,
-    deliver: impl FnMut(usize, Delivery<'_>) -> ControlFlow<()> + Send,
+    deliver: impl FnMut(Place, Delivery<'_>) -> ControlFlow<()> + Send,
 ) -> Result<ControlFlow<()>, logs::Error> {
     let workers = if reader.log().size() < SMALL_LOG_BYTES { 1 } else { threads.clamp(1, MOST_WORKERS) };
     let pipeline = Pipeline {
@@ -88,12 +96,12 @@ struct Output<F> {
     stopped: bool,
 }
 
-impl<F: FnMut(usize, Delivery<'_>) -> ControlFlow<()>> Pipeline<'_, F> {
+impl<F: FnMut(Place, Delivery<'_>) -> ControlFlow<()>> Pipeline<'_, F> {
     fn work(&self) {
         let _stop_on_panic = StopOnPanic(self);
         let mut buffer = Vec::new();
         let mut expected_lines = 0;
-        while let Some((turn, Piece { part, content })) = self.read(&mut buffer) {
+        while let Some((turn, place, content)) = self.read(&mut buffer) {
             let mut decoded = Vec::with_capacity(expected_lines);
             decoded.extend(lines(&buffer).map(decode));
             expected_lines = decoded.len() + decoded.len() / 4;
@@ -103,7 +111,7 @@ impl<F: FnMut(usize, Delivery<'_>) -> ControlFlow<()>> Pipeline<'_, F> {
             };
             let mut output = self.output.lock();
             self.turn_changed.wait_while(&mut output, |output| output.turn != turn && !output.stopped);
-            output.stopped = output.stopped || (output.deliver)(part, delivery).is_break();
+            output.stopped = output.stopped || (output.deliver)(place, delivery).is_break();
             output.turn += 1;
             self.turn_changed.notify_all();
             if output.stopped {
@@ -112,15 +120,19 @@ impl<F: FnMut(usize, Delivery<'_>) -> ControlFlow<()>> Pipeline<'_, F> {
         }
     }
 
-    fn read(&self, buffer: &mut Vec<u8>) -> Option<(u64, Piece)> {
+    fn read(&self, buffer: &mut Vec<u8>) -> Option<(u64, Place, Content)> {
         let mut input = self.input.lock();
         if input.end.is_some() {
             return None;
         }
         match input.reader.next(buffer) {
-            Ok(Some(piece)) => {
+            Ok(Some(Piece { part, content })) => {
                 input.next_turn += 1;
-                Some((input.next_turn - 1, piece))
+                Some((
+                    input.next_turn - 1,
+                    Place { part, stored_bytes: input.reader.stored_bytes_read() },
+                    content,
+                ))
             }
             end => {
                 input.end = Some(end.map(drop));

@@ -7,7 +7,7 @@ use logs::{Codec, Log, Notice, Obstacle, Reader};
 use model::{AnomalyKind, Application, Blobs, BulkWriter, MemoryBlobs, Source};
 
 use crate::fold::Fold;
-use crate::pipeline::{self, Delivery, Line};
+use crate::pipeline::{self, Delivery, Line, Place};
 use crate::redact::Redactor;
 
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ impl Replay {
 
     /// Reads to the end of the log as it was last given. After an error it may be called again.
     ///
-    /// `progress` gets the number of events so far, after each few hundred kilobytes. It may block.
+    /// `progress` gets how much of the log's stored size is read, after each piece. It may block.
     /// If it breaks, so does this, and the replay must be thrown away.
     pub fn read(
         &mut self,
@@ -66,7 +66,7 @@ impl Replay {
     ) -> Result<ControlFlow<()>, logs::Error> {
         let Self { reader, fold, threads, part: current } = self;
         let log = reader.log().clone();
-        pipeline::run(reader, *threads, |part, delivery| {
+        pipeline::run(reader, *threads, |Place { part, stored_bytes }, delivery| {
             if current.replace(part) != Some(part) {
                 fold.anomalies.enter(log.parts()[part].name());
             }
@@ -74,7 +74,7 @@ impl Replay {
                 Delivery::Lines(lines) => lines.iter().for_each(|line| apply(fold, line)),
                 Delivery::Notice(notice) => note(fold, &notice),
             }
-            progress(fold.events)
+            progress(stored_bytes)
         })
     }
 
