@@ -1,11 +1,31 @@
 //! From the paths on a command line to logs and applications.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, bail};
 use logs::{Listing, Location, Log, StorageSettings};
 use model::Application;
+use server::settings::{parse_pair, server_conf};
+
+#[derive(clap::Args)]
+pub struct InputFlags {
+    /// A setting for remote storage, such as spark.hadoop.fs.s3a.endpoint=HOST
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_pair)]
+    conf: Vec<(String, String)>,
+    /// A spark-defaults.conf with such settings; --conf overrides it
+    #[arg(long, value_name = "FILE")]
+    properties_file: Option<PathBuf>,
+}
+
+impl InputFlags {
+    pub fn input(&self) -> Result<Input> {
+        let conf = server_conf(self.properties_file.as_deref(), &self.conf)?;
+        Input::from_properties(conf.iter().map(|(key, value)| (key.as_str(), value.as_str())))
+    }
+}
 
 /// How to read logs: the credentials of remote storage, and what to redact.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Input {
     storage: StorageSettings,
     pub options: replay::Options,
@@ -16,8 +36,10 @@ impl Input {
     pub fn from_properties<'a>(properties: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self> {
         let properties: Vec<_> = properties.into_iter().collect();
         let mut options = replay::Options::default();
-        if let Some((key, pattern)) = properties.iter().rev().find(|(key, _)| *key == "spark.redaction.regex") {
-            options.redactor = replay::Redactor::new(pattern).with_context(|| format!("{key} is not a pattern"))?;
+        if let Some((key, pattern)) = properties.iter().rev().find(|(key, _)| *key == "spark.redaction.regex")
+        {
+            options.redactor =
+                replay::Redactor::new(pattern).with_context(|| format!("{key} is not a pattern"))?;
         }
         Ok(Self { storage: StorageSettings::from_properties(properties), options })
     }

@@ -8,9 +8,22 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+// Replay makes many small strings on several threads, which this serves faster than the C library does.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const EXAMPLES: &str = "\
+Examples:
+  dagback serve fixtures/logs
+  dagback why fixtures/logs/iterative-2.2.3.zstd --job 3 --conf spark.ui.retainedStages=5000
+  dagback dag fixtures/logs/figure-4.3.0.zstd --job 0
+  dagback demo
+
+Exit status: 0 done, 1 a finding such as damage, 2 the work could not be done.";
+
 /// A history server for Apache Spark that never loses a DAG, and explains why Spark's own UI did.
 #[derive(Parser)]
-#[command(name = "dagback", version)]
+#[command(name = "dagback", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -81,7 +81,7 @@ impl<'a> Input<'a> {
         let end = self.at + key.len() + 4;
         let Some(next) = self.text.as_bytes().get(self.at..end) else { return false };
         let found = next[..2] == [before, b'"']
-            && next[2..key.len() + 2] == *key.as_bytes()
+            && same(&next[2..key.len() + 2], key.as_bytes())
             && next[key.len() + 2..] == *b"\":";
         if found {
             self.at = end;
@@ -189,6 +189,15 @@ impl<'a> Input<'a> {
         self.expect(if before == b'{' { "{}" } else { "}" })?;
         Ok(value)
     }
+}
+
+/// `a == b` for two keys of one length. Where the key is not a constant, that would call `memcmp`.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    let (Some(a_end), Some(b_end)) = (a.last_chunk::<8>(), b.last_chunk::<8>()) else {
+        return a.iter().zip(b).all(|(a, b)| a == b);
+    };
+    a_end == b_end && a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).all(|(a, b)| a == b)
 }
 
 /// How many bytes come before a quote, a backslash or a control character. Tests eight at a time.

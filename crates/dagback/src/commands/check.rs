@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
@@ -10,10 +9,9 @@ use model::Application;
 use model::format::{count, counted};
 use model::text::for_terminal;
 use serde::Serialize;
-use server::settings::{parse_pair, server_conf};
 
 use super::scenario::{print_json, table};
-use crate::input::Input;
+use crate::input::InputFlags;
 
 /// Read logs whole, and list what is wrong with them and every file that was passed over
 #[derive(clap::Args)]
@@ -29,12 +27,8 @@ pub struct Args {
     /// Print JSON, for programs
     #[arg(long)]
     json: bool,
-    /// A setting for remote storage, such as spark.hadoop.fs.s3a.endpoint=HOST
-    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_pair)]
-    conf: Vec<(String, String)>,
-    /// A spark-defaults.conf with such settings; --conf overrides it
-    #[arg(long, value_name = "FILE")]
-    properties_file: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
 }
 
 /// In the order of the exit status.
@@ -89,8 +83,7 @@ struct Skipped {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let conf = server_conf(args.properties_file.as_deref(), &args.conf)?;
-    let input = Input::from_properties(conf.iter().map(|(key, value)| (key.as_str(), value.as_str())))?;
+    let input = args.input.input()?;
     let mut report = Report::default();
     let mut logs = Vec::new();
     for path in &args.paths {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 use dag::{Dag, Subject, View};
 
-use crate::input::Input;
+use crate::input::InputFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,12 +41,14 @@ pub struct Args {
     /// Write a drawing: FILE.svg, or FILE.dot for Graphviz
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputFlags,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let drawing =
         args.output.as_deref().map(|path| Ok::<_, anyhow::Error>((path, writer_for(path)?))).transpose()?;
-    let app = Input::default().application(&args.log)?;
+    let app = args.input.input()?.application(&args.log)?;
     let subject = match (args.job, args.stage, args.query) {
         (Some(id), ..) => Subject::Job(id),
         (_, Some(id), _) => Subject::Stage { id, attempt: args.attempt },

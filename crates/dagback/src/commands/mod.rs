@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod completions;
 mod dag;
 mod demo;
 mod generate;
@@ -24,6 +25,7 @@ pub enum Command {
     Check(check::Args),
     Generate(generate::Args),
     Repro(repro::Args),
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -38,6 +40,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Generate(args) => generate::run(args),
             Self::Repro(args) => repro::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 use model::text::for_terminal;
 use scheduler::Repro;
 
-use crate::input::Input;
+use crate::input::{Input, InputFlags};
 
 /// Reduce a log to a small one that loses the same DAGs, and is safe to attach to a bug report
 ///
@@ -23,10 +23,12 @@ pub struct Args {
     /// The file to write. Spark reads it if the name has no dot, or ends in .zstd, which compresses it
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    #[command(flatten)]
+    input: InputFlags,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let (input, output) = (Input::default(), &args.output);
+    let (input, output) = (args.input.input()?, &args.output);
     let log = input.log(&args.log)?;
     ensure!(!is_real_log(&input, output), "{} is an event log; name another file after -o", output.display());
     let mut repro = Repro::default();
