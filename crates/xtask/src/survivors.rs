@@ -48,8 +48,9 @@ pub struct OneLog {
     /// Such as `http://127.0.0.1:41234/history/local-1`.
     pub pages: String,
     api: String,
-    _server: HistoryServer,
-    _folder: TempDir,
+    server: HistoryServer,
+    spark: Spark,
+    folder: TempDir,
 }
 
 impl OneLog {
@@ -60,14 +61,24 @@ impl OneLog {
         let in_progress = log.extension().is_some_and(|extension| extension == "inprogress");
         let plain = folder.path().join(if in_progress { "log.inprogress" } else { "log" });
         fs::write(plain, zstd::decode_all(&bytes[..]).unwrap_or(bytes))?;
+        Self::start(Spark::fetch(version)?, folder, settings)
+    }
 
+    /// Stops the server, runs `meanwhile`, and starts another on the same folder.
+    pub fn restart(self, settings: &[String], meanwhile: impl FnOnce()) -> Result<Self> {
+        drop(self.server);
+        meanwhile();
+        Self::start(self.spark, self.folder, settings)
+    }
+
+    fn start(spark: Spark, folder: TempDir, settings: &[String]) -> Result<Self> {
         let settings: Vec<_> = settings.iter().map(String::as_str).collect();
-        let mut server = Spark::fetch(version)?.history_server(folder.path(), &settings)?;
+        let mut server = spark.history_server(folder.path(), &settings)?;
         let id = net::get_json(&format!("{}/api/v1/applications", server.url))?[0]["id"].take();
         let id = id.as_str().context("Spark lists no application")?;
         let api = format!("{}/api/v1/applications/{id}", server.url);
         server.process.wait_until("Spark opens the log", || net::get_ok(&format!("{api}/jobs")).is_ok())?;
-        Ok(Self { pages: format!("{}/history/{id}", server.url), api, _server: server, _folder: folder })
+        Ok(Self { pages: format!("{}/history/{id}", server.url), api, server, spark, folder })
     }
 
     /// `dag`, `partial-dag` or `no-dag`, if the job has a page.

@@ -24,13 +24,15 @@ fn the_fix_works_once_the_disk_store_is_deleted_and_one_less_does_not() {
     let least = ask("why", &["--conf", &low, "--job", &job.to_string()])["fix"][STAGES].as_u64().unwrap();
 
     let store = TempDir::new().unwrap();
-    let shown_under = |limit: u64| {
-        let settings =
-            [format!("{STAGES}={limit}"), format!("spark.history.store.path={}", store.path().display())];
-        OneLog::serve("4.3.0", &fixture(LOG), &settings).unwrap().job(job).unwrap()
+    let settings = |limit: u64| {
+        [format!("{STAGES}={limit}"), format!("spark.history.store.path={}", store.path().display())]
     };
-    assert_eq!(shown_under(least - 1), Some("no-dag"));
-    assert_eq!(shown_under(least), Some("no-dag"), "the store is stale");
-    fs::remove_dir_all(store.path().join("apps")).unwrap();
-    assert_eq!(shown_under(least), Some("dag"));
+    let spark = OneLog::serve("4.3.0", &fixture(LOG), &settings(least - 1)).unwrap();
+    assert_eq!(spark.job(job).unwrap(), Some("no-dag"));
+    let spark = spark.restart(&settings(least), || {}).unwrap();
+    assert_eq!(spark.job(job).unwrap(), Some("no-dag"), "the store is stale");
+
+    let named_in_the_advice = store.path().join("apps/local-1798908648345.rdb");
+    let spark = spark.restart(&settings(least), || fs::remove_dir_all(named_in_the_advice).unwrap()).unwrap();
+    assert_eq!(spark.job(job).unwrap(), Some("dag"));
 }
