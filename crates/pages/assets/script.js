@@ -2,37 +2,55 @@
 "use strict";
 
 const root = document.documentElement;
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+/** @type {(selector: string, within?: ParentNode) => HTMLElement[]} */
+const all = (selector, within = document) => [.../** @type {NodeListOf<HTMLElement>} */ (within.querySelectorAll(selector))];
+/** For what every page has. @type {(selector: string, within?: ParentNode) => HTMLElement} */
+const one = (selector, within = document) => /** @type {HTMLElement} */ (within.querySelector(selector));
+/** @type {(event: Event, selector: string) => HTMLElement | null} */
+const around = ({ target }, selector) => (target instanceof Element ? target.closest(selector) : null);
+/** @param {ParentNode} within */
+const inputs = (within) => [...within.querySelectorAll("input")];
 root.classList.add("scripted");
 
-// Theme. Storage may be forbidden, and the choice then lasts for one page.
+// Theme.
 
 try {
   if (localStorage.theme) root.dataset.theme = localStorage.theme;
-} catch {}
+} catch {
+  // Storage is forbidden, so the system's theme holds.
+}
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
   try {
     localStorage.theme = root.dataset.theme;
-  } catch {}
+  } catch {
+    // The choice then lasts for one page.
+  }
 }
 
 // Graphs. Panning is plain scrolling, and zooming sets the drawing's size.
 
 const READABLE = 0.78;
-const drawing = (viewport) => viewport.firstElementChild;
+/** @param {HTMLElement} viewport */
+const drawing = (viewport) => /** @type {SVGSVGElement} */ (viewport.firstElementChild);
+/** @param {HTMLElement} viewport */
 const naturalSize = (viewport) => drawing(viewport).viewBox.baseVal;
-const scaleOf = (viewport) => drawing(viewport).getAttribute("width") / naturalSize(viewport).width;
+/** @param {HTMLElement} viewport */
+const scaleOf = (viewport) => Number(drawing(viewport).getAttribute("width")) / naturalSize(viewport).width;
+/** @param {HTMLElement} viewport */
 const scaleToFitWidth = (viewport) => Math.min(1, (viewport.offsetWidth - 18) / naturalSize(viewport).width);
+/** @param {HTMLElement} viewport */
 const scaleToFit = (viewport) => Math.min(scaleToFitWidth(viewport), (viewport.offsetHeight - 18) / naturalSize(viewport).height);
 
+/** @param {HTMLElement} viewport @param {number} scale */
 function setScale(viewport, scale) {
-  drawing(viewport).setAttribute("width", naturalSize(viewport).width * scale);
-  drawing(viewport).setAttribute("height", naturalSize(viewport).height * scale);
+  drawing(viewport).setAttribute("width", String(naturalSize(viewport).width * scale));
+  drawing(viewport).setAttribute("height", String(naturalSize(viewport).height * scale));
 }
 
+/** @param {HTMLElement} viewport @param {number} factor @param {number} [x] @param {number} [y] */
 function zoom(viewport, factor, x, y) {
   const frame = viewport.getBoundingClientRect();
   x ??= frame.left + frame.width / 2;
@@ -46,6 +64,7 @@ function zoom(viewport, factor, x, y) {
   viewport.scrollTop += after.top + ((y - before.top) * after.height) / before.height - y;
 }
 
+/** @param {HTMLElement} viewport @param {string | undefined} id */
 function reveal(viewport, id) {
   const target = id && document.getElementById(id);
   if (!target || !viewport.contains(target)) return;
@@ -57,6 +76,7 @@ function reveal(viewport, id) {
 }
 
 // A graph opens whole if it is then large enough to read. Otherwise it opens readable, and scrolls.
+/** @param {HTMLElement} viewport */
 function openGraph(viewport) {
   const whole = scaleToFit(viewport);
   setScale(viewport, whole >= READABLE ? whole : Math.max(READABLE, scaleToFitWidth(viewport)));
@@ -64,16 +84,17 @@ function openGraph(viewport) {
   reveal(viewport, location.hash.slice(1));
 }
 
+/** @type {Record<string, (viewport: HTMLElement) => unknown>} */
 const graphActions = {
   "zoom-in": (viewport) => zoom(viewport, 1.25),
   "zoom-out": (viewport) => zoom(viewport, 0.8),
   fit: (viewport) => zoom(viewport, scaleToFit(viewport) / scaleOf(viewport)),
-  expand: (viewport) => (document.fullscreenElement ? document.exitFullscreen() : viewport.parentElement.requestFullscreen()),
+  expand: (viewport) => (document.fullscreenElement ? document.exitFullscreen() : viewport.parentElement?.requestFullscreen()),
 };
 
 addEventListener("pointerdown", (down) => {
-  const viewport = down.target.closest(".viewport > svg")?.parentElement;
-  if (!viewport || down.button !== 0 || down.pointerType === "touch" || down.target.closest("a")) return;
+  const viewport = around(down, ".viewport > svg")?.parentElement;
+  if (!viewport || down.button !== 0 || down.pointerType === "touch" || around(down, "a")) return;
   const [left, top] = [viewport.scrollLeft + down.clientX, viewport.scrollTop + down.clientY];
   viewport.setPointerCapture(down.pointerId);
   viewport.onpointermove = (move) => viewport.scrollTo(left - move.clientX, top - move.clientY);
@@ -81,17 +102,17 @@ addEventListener("pointerdown", (down) => {
 });
 
 addEventListener("wheel", (event) => {
-  const viewport = event.target.closest?.(".viewport");
+  const viewport = around(event, ".viewport");
   if (!viewport || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
   zoom(viewport, Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 120), event.clientX, event.clientY);
 }, { passive: false });
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
-  const viewport = event.target.closest(".viewport");
+  if (event.ctrlKey || event.metaKey || event.altKey || around(event, "input, textarea, select")) return;
+  const viewport = around(event, ".viewport");
   const action = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit" }[event.key];
-  const search = document.querySelector("input[type=search]");
+  const [search] = all("input[type=search]");
   if (viewport && action) {
     graphActions[action](viewport);
   } else if (event.key === "/" && search) {
@@ -102,50 +123,58 @@ addEventListener("keydown", (event) => {
 
 // Updates in place. Only the parts that changed are replaced, and the reader keeps their place.
 
-const parts = (page) => [page.querySelector(".top"), ...page.querySelector("main").children];
+/** @param {Document} page */
+const parts = (page) => all(".top, main > *", page);
+/** @type {WeakMap<Element, string | undefined>} */
 const asServed = new WeakMap();
 let shownAddress = location.pathname + location.search;
 let latestRequest = 0;
 
+/** @param {HTMLElement} old @param {HTMLElement} fresh */
 function replacePart(old, fresh) {
+  /** @param {string} selector */
   const pairs = (selector) => {
     const after = all(selector, fresh);
     return all(selector, old).map((before, index) => [before, after[index]]).filter(([, after]) => after);
   };
   const opened = new Set(all("details[open] > summary", old).map((summary) => summary.textContent));
-  for (const summary of all("summary", fresh)) summary.parentElement.open ||= opened.has(summary.textContent);
-  const graphs = pairs(".viewport").map(([before, after]) => [after, scaleOf(before), before.style.minHeight]);
-  const scrolls = pairs(".viewport, .scroll, .timeline, pre").map(([before, after]) => [after, before.scrollLeft, before.scrollTop]);
-  const focused = pairs("a, button, input, summary, [tabindex]").find(([before]) => before === document.activeElement);
+  for (const details of fresh.querySelectorAll("details")) details.open ||= opened.has(one("summary", details).textContent);
+  const graphs = pairs(".viewport").map(([before, after]) => ({ viewport: after, scale: scaleOf(before), height: before.style.minHeight }));
+  const scrolls = pairs(".viewport, .scroll, .timeline, pre").map(([before, after]) => ({ element: after, left: before.scrollLeft, top: before.scrollTop }));
+  const focused = pairs("a, button, input, summary, [tabindex]").find(([before]) => before === document.activeElement)?.[1];
   if (old === document.fullscreenElement) {
     old.replaceChildren(...fresh.childNodes);
     asServed.set(old, asServed.get(fresh));
   } else {
     old.replaceWith(fresh);
   }
-  for (const [viewport, scale, height] of graphs) {
+  for (const { viewport, scale, height } of graphs) {
     setScale(viewport, scale);
     viewport.style.minHeight = height;
   }
-  for (const [element, left, top] of scrolls) element.scrollTo(left, top);
-  focused?.[1].focus({ preventScroll: true });
-  if (focused?.[1].type === "search") focused[1].selectionStart = focused[1].value.length;
+  for (const { element, left, top } of scrolls) element.scrollTo(left, top);
+  focused?.focus({ preventScroll: true });
+  if (focused instanceof HTMLInputElement && focused.type === "search") focused.selectionStart = focused.value.length;
 }
 
+/** @param {Document} page */
 function show(page) {
-  const main = document.querySelector("main");
+  const main = one("main");
   const [olds, freshes] = [parts(document), parts(page)];
   // A part is known by its id, or else by its class and how many like it come before.
+  /** @param {Element} part */
   const kind = (part) => part.id || part.className;
   const anchor = olds.find((old) => old.id && old.getBoundingClientRect().bottom > 0);
-  const [scrolled, anchorTop] = [scrollY, anchor?.getBoundingClientRect().top];
+  const [scrolled, anchorTop] = [scrollY, anchor?.getBoundingClientRect().top ?? NaN];
+  /** @type {HTMLElement | null} */
   let previous = null;
   for (const fresh of freshes) {
     asServed.set(fresh, fresh.outerHTML);
     const index = olds.findIndex((old) => kind(old) === kind(fresh));
     const [old] = index < 0 ? [] : olds.splice(index, 1);
     if (!old) {
-      main.contains(previous) ? previous.after(fresh) : main.prepend(fresh);
+      if (previous && main.contains(previous)) previous.after(fresh);
+      else main.prepend(fresh);
       all(".viewport", fresh).forEach(openGraph);
     } else if (asServed.get(old) !== asServed.get(fresh)) {
       replacePart(old, fresh);
@@ -154,13 +183,13 @@ function show(page) {
   }
   olds.forEach((old) => old.remove());
   // What was being read stays where it was, even if what is above it has changed in height.
-  const moved = anchor && document.getElementById(anchor.id)?.getBoundingClientRect().top - anchorTop;
+  const moved = (document.getElementById(anchor?.id ?? "")?.getBoundingClientRect().top ?? NaN) - anchorTop;
   scrollTo(scrollX, scrolled > 0 && Number.isFinite(moved) ? scrollY + moved : scrolled);
   document.title = page.title;
-  main.dataset.refresh = page.querySelector("main").dataset.refresh;
+  main.dataset.refresh = one("main", page).dataset.refresh;
 }
 
-// Gives null if another request was made in the meantime.
+/** Gives null if another request was made in the meantime. @param {string} address */
 async function fetchPage(address) {
   const request = ++latestRequest;
   const response = await fetch(address);
@@ -171,6 +200,7 @@ async function fetchPage(address) {
 
 let visits = 0;
 
+/** @param {string} address @param {boolean} remember */
 async function visit(address, remember) {
   visits++;
   try {
@@ -189,11 +219,11 @@ async function visit(address, remember) {
   }
 }
 
-const isTyping = () => all("input").some((input) => input.value !== input.defaultValue && input.type !== "checkbox");
-const isBusy = () => visits > 0 || isTyping() || !getSelection().isCollapsed || document.querySelector("main :active, select:focus");
+const isTyping = () => inputs(document).some((input) => input.value !== input.defaultValue && input.type !== "checkbox");
+const isBusy = () => visits > 0 || isTyping() || getSelection()?.isCollapsed === false || document.querySelector("main :active, select:focus");
 
 async function refresh() {
-  const period = () => Number(document.querySelector("main").dataset.refresh);
+  const period = () => Number(one("main").dataset.refresh);
   if (period() && !document.hidden && !isBusy()) {
     // A server that is restarting is simply asked again.
     const page = await fetchPage(location.href).catch(() => null);
@@ -208,14 +238,15 @@ async function refresh() {
 }
 
 addEventListener("click", (event) => {
-  const action = event.target.closest("[data-do]")?.dataset.do;
+  const action = around(event, "[data-do]")?.dataset.do;
   if (action === "theme") return switchTheme();
-  if (action) return graphActions[action](event.target.closest(".panel").querySelector(".viewport"));
+  const panel = around(event, ".panel");
+  if (action && panel) return graphActions[action](one(".viewport", panel));
 
   // A link from inside a panel to another view of the same thing is followed in place.
-  const link = event.target.closest(".panel a[href]");
+  const link = around(event, ".panel a[href]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-  const [from, to] = [new URL(location.href), new URL(link.getAttribute("href"), location.href)];
+  const [from, to] = [new URL(location.href), new URL(link.getAttribute("href") ?? "", location.href)];
   const sameThing = ["id", "attempt"].every((name) => from.searchParams.get(name) === to.searchParams.get(name));
   if (to.origin + to.pathname !== from.origin + from.pathname || !sameThing || to.search === from.search) return;
   event.preventDefault();
@@ -223,11 +254,13 @@ addEventListener("click", (event) => {
 });
 
 addEventListener("submit", (event) => {
-  const address = new URL(event.target.getAttribute("action") ?? "", location.href);
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const address = new URL(form.getAttribute("action") ?? "", location.href);
   if (address.pathname !== location.pathname) return;
   event.preventDefault();
-  address.search = new URLSearchParams([...new FormData(event.target, event.submitter)].filter(([, value]) => value));
-  for (const input of all("input", event.target)) input.defaultValue = input.value;
+  const filled = [...new FormData(form, event.submitter)].filter(([, value]) => value);
+  address.search = String(new URLSearchParams(filled.map(([name, value]) => [name, String(value)])));
+  for (const input of inputs(form)) input.defaultValue = input.value;
   visit(address.href, true);
 });
 
@@ -238,5 +271,5 @@ addEventListener("popstate", () => {
 addEventListener("DOMContentLoaded", () => {
   for (const part of parts(document)) asServed.set(part, part.outerHTML);
   all(".viewport").forEach(openGraph);
-  setTimeout(refresh, Number(document.querySelector("main").dataset.refresh));
+  setTimeout(refresh, Number(one("main").dataset.refresh));
 });
