@@ -87,14 +87,20 @@ impl Server {
         });
         let (path, (target, captures)) =
             found.unwrap_or((stripped.unwrap_or(sent), (Target::Unknown, Vec::new())));
-        let accept = parts.headers.get(header::ACCEPT).and_then(|value| value.to_str().ok());
+        let says = |name, word| {
+            parts
+                .headers
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+                .is_some_and(|value| value.contains(word))
+        };
         Call {
             target,
             viewer: self
                 .identity
                 .as_ref()
                 .map_or(Ok(Viewer::Unrestricted), |by| by.viewer(peer.ip(), &parts.headers)),
-            is_from_browser: accept.is_some_and(|accept| accept.contains("text/html")),
+            is_from_browser: says(header::ACCEPT, "text/html") || says(header::USER_AGENT, "Mozilla/"),
             request: Request {
                 site: self.site.clone(),
                 // One leading slash, so that no link made from the path can name another host.

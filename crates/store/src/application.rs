@@ -64,13 +64,15 @@ pub fn write(path: &Path, edition: Edition, application: &[u8], draft: &Draft) -
             places.push(Place { pack: index, start: pack.len(), length: page.len(), checksum });
             pack.extend_from_slice(&page);
             if pack.len() >= PACK_BYTES || id + 1 == count {
-                packs.tree(index)?.insert(ONLY_KEY, &pack[..])?;
+                let tree = packs.tree(index)?;
+                database::change(packs.database()?, |_| tree.insert(ONLY_KEY, &pack[..]))?;
                 pack.clear();
                 index += 1;
             }
         }
         let head = Head { key: edition.key, version: edition.version, places, application };
-        packs.database()?.insert(ONLY_KEY, postcard::to_stdvec(&head).map_err(io::Error::other)?)?;
+        let head = postcard::to_stdvec(&head).map_err(io::Error::other)?;
+        database::change(packs.database()?, |database| database.insert(ONLY_KEY, head))?;
         packs.close()?;
         // Opening it for the first time reads all of it, which is better done now than after a restart.
         if draft.len() > READ_AT_ONCE as u64 {
@@ -135,7 +137,7 @@ impl Packs {
             self.close()?;
             self.touched = BTreeSet::from([pack]);
         }
-        Ok(self.database()?.open_tree(pack.to_be_bytes())?)
+        database::change(self.database()?, |database| database.open_tree(pack.to_be_bytes()))
     }
 
     fn page(&mut self, place: &Place) -> io::Result<Vec<u8>> {

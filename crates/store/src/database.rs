@@ -30,6 +30,12 @@ pub fn open(path: &Path, segment_bytes: usize) -> io::Result<sled::Db> {
     Ok(config.open()?)
 }
 
+/// Does something that may write. If that fails, the database is never dropped: sled would wait for
+/// ever, in its destructor, for the write to end.
+pub fn change<T>(database: &sled::Db, write: impl FnOnce(&sled::Db) -> sled::Result<T>) -> io::Result<T> {
+    Ok(write(database).inspect_err(|_| std::mem::forget(database.clone()))?)
+}
+
 /// sled answers some damage with a panic.
 pub fn guarded<T>(work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(io::Error::other("sled gave up on it")))

@@ -14,6 +14,7 @@ mod draft;
 mod folder;
 mod rows;
 mod shelf;
+mod space;
 
 use std::io;
 use std::path::Path;
@@ -30,6 +31,7 @@ use folder::Folder;
 pub use folder::OpenError;
 use rows::Rows;
 use shelf::Shelf;
+use space::Space;
 
 /// Raise it with any change to a stored type, or to what replay puts in one.
 pub const FORMAT: u32 = 1;
@@ -52,6 +54,7 @@ pub trait Pages: model::Blobs {
 pub struct Store {
     folder: Folder,
     shelf: Shelf,
+    space: Space,
     rows: Mutex<Rows>,
     /// One application is written at a time, so that the room made for it stays free.
     writing: Mutex<()>,
@@ -63,7 +66,8 @@ impl Store {
     pub fn open(path: &Path, settings: &str, budget: u64) -> Result<Self, OpenError> {
         let folder = Folder::open(path, settings)?;
         let (shelf, rows) = (Shelf::new(folder.applications(), budget), Rows::new(folder.listing()));
-        Ok(Self { folder, shelf, rows: Mutex::new(rows), writing: Mutex::default() })
+        let space = Space::new(path.to_owned());
+        Ok(Self { folder, shelf, space, rows: Mutex::new(rows), writing: Mutex::default() })
     }
 
     pub fn draft(&self) -> Arc<Draft> {
@@ -102,10 +106,12 @@ impl Store {
         let _one_at_a_time = self.writing.lock();
         let encoded = database::pack(app)?;
         self.shelf.remove(edition.key);
-        if !self.shelf.make_room(application::disk_estimate(encoded.len() as u64 + draft.len()), used) {
+        let bytes = application::disk_estimate(encoded.len() as u64 + draft.len());
+        if !self.shelf.make_room(bytes, used) {
             return Ok(false);
         }
-        self.shelf.add(edition, used, |path| application::write(path, edition, &encoded, draft))
+        let write = |path: &Path| application::write(path, edition, &encoded, draft);
+        self.space.write(bytes, || self.shelf.add(edition, used, write))
     }
 
     pub fn mark_used(&self, edition: Edition) {
@@ -133,7 +139,7 @@ impl Store {
         changes: impl Iterator<Item = (u64, Option<T>)>,
     ) -> io::Result<()> {
         let mut rows = self.rows.lock();
-        let written = rows.write(changes);
+        let written = rows.write(changes, &self.space);
         self.shelf.set_listing_bytes(rows.disk_bytes());
         written
     }

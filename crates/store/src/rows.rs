@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::database::{self, guarded};
 use crate::folder;
+use crate::space::Space;
 
 const SEGMENT_BYTES: usize = 16 << 10;
 const ROWS_PER_BATCH: usize = 4096;
@@ -49,19 +50,26 @@ impl Rows {
         }
     }
 
-    /// After a failure the journal is empty, and needs every row again.
-    pub fn write<T: Serialize>(&mut self, changes: impl Iterator<Item = (u64, Option<T>)>) -> io::Result<()> {
+    /// After a failure the journal may be empty, and needs every row again.
+    pub fn write<T: Serialize>(
+        &mut self,
+        changes: impl Iterator<Item = (u64, Option<T>)>,
+        space: &Space,
+    ) -> io::Result<()> {
         let mut batches = Batches::default();
         for (key, row) in changes {
-            batches.push((
-                key,
-                row.map(|row| postcard::to_stdvec(&row)).transpose().map_err(io::Error::other)?,
-            ))?;
+            let row = row.map(|row| postcard::to_stdvec(&row)).transpose();
+            batches.push((key, row.map_err(io::Error::other)?))?;
         }
-        let written = self.append(batches).and_then(|count| {
-            if count > 2 * self.live_batches + SLACK { self.write_afresh() } else { Ok(()) }
-        });
-        written.inspect_err(|_| drop(folder::remove(&self.path)))
+        // sled writes a leaf's values again when it splits.
+        let bytes =
+            self.disk_bytes() + 3 * batches.closed.iter().map(|batch| batch.len() as u64).sum::<u64>();
+        space.write(bytes, || {
+            let written = self.append(batches).and_then(|count| {
+                if count > 2 * self.live_batches + SLACK { self.write_afresh() } else { Ok(()) }
+            });
+            written.inspect_err(|_| drop(folder::remove(&self.path)))
+        })
     }
 
     fn write_afresh(&mut self) -> io::Result<()> {
@@ -79,7 +87,7 @@ impl Rows {
             let database = database::open(&self.path, SEGMENT_BYTES)?;
             let mut count = database.len() as u64;
             for batch in batches.closed {
-                database.insert(count.to_be_bytes(), batch)?;
+                database::change(&database, |database| database.insert(count.to_be_bytes(), batch))?;
                 count += 1;
             }
             database.flush()?;

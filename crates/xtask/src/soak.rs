@@ -56,6 +56,7 @@ pub fn run_all(binary: &Path, seed: u64) -> Result<()> {
     let mut soak = Soak::new(&binary, logs, 30, seed);
     println!("{}", soak.kills(100));
     println!("{}", soak.overwritten_bytes(30));
+    println!("with a limit on file sizes, {}", soak.file_size_limit());
     for free in [0, 20 << 10, 300 << 10, 8 * MB] {
         println!("{}", soak.full_disk(free));
     }
@@ -148,8 +149,9 @@ impl Soak {
     fn failing_writes(&self, mut wrapper: Command, store: &Path) -> String {
         let server = Server::start(wrapper.arg(&self.binary).args(self.command(store).get_args()));
         self.verify(&server);
-        let failed = || Some(server.metric("dagback_store_failures_total")).filter(|&failures| failures > 0);
-        let failures = eventually("a write fails", failed);
+        server.wait_until_idle();
+        let failures = server.metric("dagback_store_failures_total");
+        assert!(failures > 0, "no write failed");
         self.verify(&server);
         server.stop();
         format!("{failures} writes failed, and all answers are right")
