@@ -167,7 +167,7 @@ fn a_directory_that_is_out_of_reach_loses_nothing_and_holds_up_no_other() {
     fs::rename(&away, &here).unwrap();
     outages(&server, 0);
     lists(&server, &["a", "b", "c"]);
-    server.wait_until_idle();
+    assert_eq!(["a", "b", "c"].map(|id| count(&server, &format!("/api/v1/applications/{id}/jobs"))), [1; 3]);
     assert_eq!(server.metric("dagback_replays_total"), 2);
 }
 
