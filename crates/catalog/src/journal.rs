@@ -154,3 +154,59 @@ fn row(known: &Known, id: &ItemId, limits: &str) -> Option<Row> {
         passed_over: item.passed_over.clone(),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+    use std::time::SystemTime;
+
+    use model::{Blobs, MemoryBlobs};
+    use twox_hash::XxHash3_64;
+
+    use super::*;
+
+    fn checksum(bytes: &[u8]) -> String {
+        format!("{} bytes, {:016x}", bytes.len(), XxHash3_64::oneshot(bytes))
+    }
+
+    /// What the store is given for a fixture, with nothing in it of this machine or of the compressor.
+    fn stored(fixture: &str) -> String {
+        let folder = tempfile::TempDir::new().unwrap();
+        let path = folder.path().join(fixture);
+        fs::copy(xtask::in_repository("fixtures/logs").join(fixture), &path).unwrap();
+        fs::File::open(&path).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        let log = logs::find_logs(&logs::Location::local(&path).unwrap()).unwrap().logs.remove(0);
+        let blobs = Arc::new(MemoryBlobs::default());
+        let mut replay = replay::Replay::new(&log, replay::Options::default(), blobs.clone());
+        assert!(replay.read(|_| std::ops::ControlFlow::Continue(())).unwrap().is_continue());
+        let app = replay.finish();
+        let pages = (0..).map_while(|id| blobs.get(id).ok()).map(|page| zstd::decode_all(&page[..]).unwrap());
+
+        let mut file = LogFile::new(log);
+        (file.key, file.address, file.version) = ("key".into(), "address".into(), 1);
+        let figures = retention::figures(&app, &retention::Scenario::default()).ok();
+        let other = logs::PassedOver { address: "other".to_owned(), reason: logs::Reason::Empty };
+        let row = Row {
+            directory: "directory".to_owned(),
+            key: "item".into(),
+            fingerprint: Some(2),
+            limits: "limits".to_owned(),
+            entries: vec![(file, app.summary.clone(), figures, true)],
+            passed_over: vec![Arc::new((&other).into())],
+        };
+        let parts = [
+            ("row", postcard::to_stdvec(&row).unwrap()),
+            ("application", postcard::to_stdvec(&app).unwrap()),
+            ("pages", pages.collect::<Vec<_>>().concat()),
+        ];
+        parts.map(|(name, bytes)| format!("{fixture} {name}: {}\n", checksum(&bytes))).concat()
+    }
+
+    /// If this fails, old stores would be misread or stale. Raise `store::FORMAT`, record the new bytes with
+    /// `INSTA_UPDATE=always cargo test -p catalog`, and delete the old snapshot.
+    #[test]
+    fn stored_bytes_change_only_with_the_format_version() {
+        let fixtures = ["figure-2.2.3.zstd", "cluster-4.3.0.zstd", "features-4.3.0.zstd"];
+        insta::assert_snapshot!(format!("format-{}", store::FORMAT), fixtures.map(stored).concat());
+    }
+}

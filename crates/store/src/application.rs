@@ -177,3 +177,16 @@ impl Pages for Stored {
         self.damaged.load(Ordering::Relaxed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `catalog` pins the bytes of what is inside.
+    #[test]
+    fn the_layout_changes_only_with_the_format_version() {
+        let places = vec![Place { pack: 3, start: 4, length: 5, checksum: 6 }];
+        let head = postcard::to_stdvec(&Head { key: 1, version: 2, places, application: &[7] }).unwrap();
+        assert_eq!((head, SEGMENT_BYTES), (vec![1, 2, 1, 3, 4, 5, 6, 1, 7], 1024));
+    }
+}

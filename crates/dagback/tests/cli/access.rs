@@ -10,7 +10,7 @@ use xtask::samples::{self, small};
 use xtask::served::{Reply, Server, eventually};
 
 use crate::serve::{folder_of, path};
-use crate::support::{fixture, serve};
+use crate::support::serve;
 
 const PASSWORD: &str = "hunter2";
 const MARKUP: &str = "\" onx=\"1'><x-mark>&amp;</script>";
@@ -134,11 +134,7 @@ fn every_route_checks_who_is_asking_and_leaks_nothing() {
     server.wait_until_idle();
     let before = strangers_view();
 
-    let mut ids: Vec<_> = fs::read_dir(fixture("logs"))
-        .unwrap()
-        .map(|log| log.unwrap().file_name().into_string().unwrap())
-        .collect();
-    ids.retain(|name| name.ends_with(".zstd") && !name.starts_with("iterative") && !name.starts_with("deep"));
+    let ids = ["cluster-4.3.0.zstd", "features-4.3.0.zstd", "sql-4.3.0.zstd", "mixed-2.2.3.zstd"];
     ids.iter().for_each(|id| fs::write(logs.path().join(format!("{id}<x-mark>")), hostile(id, id)).unwrap());
     fs::write(logs.path().join(format!("{PRIVATE}<x-mark>.txt")), "no log").unwrap();
     eventually("all are listed", || (server.metric("dagback_logs") == 1 + ids.len() as u64).then_some(()));

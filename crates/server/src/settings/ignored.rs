@@ -1,7 +1,7 @@
 //! Why a setting of Spark's history server means nothing here.
 
 /// By the start of the key. The first match counts.
-const REASONS: [(&str, &str); 14] = [
+const REASONS: &[(&str, &str)] = &[
     ("spark.history.fs.cleaner.", "dagback never deletes a log"),
     ("spark.history.fs.driverlog.", "dagback never deletes a log"),
     ("spark.history.fs.eventLog.rolling.maxFilesToRetain", "dagback never compacts a log"),
@@ -11,7 +11,6 @@ const REASONS: [(&str, &str); 14] = [
     ("spark.history.store.", "dagback has a store of its own"),
     ("spark.history.retainedApplications", "open applications are bounded in bytes, by --memory"),
     ("spark.history.ui.maxApplications", "the list has pages"),
-    ("spark.history.kerberos.", "dagback reads no keytab: give it a ticket with kinit"),
     ("spark.history.", "it has no meaning here"),
     ("spark.ssl.enabled", "dagback speaks plain HTTP: let a reverse proxy add TLS"),
     ("spark.ssl.historyServer.enabled", "dagback speaks plain HTTP: let a reverse proxy add TLS"),
@@ -20,5 +19,8 @@ const REASONS: [(&str, &str); 14] = [
 
 /// `None` for a key that is not about a history server at all, as most in spark-defaults.conf are not.
 pub fn reason(key: &str) -> Option<&'static str> {
+    if logs::StorageSettings::reads(key) {
+        return None;
+    }
     REASONS.iter().find(|(start, _)| key.starts_with(start)).map(|&(_, reason)| reason)
 }
