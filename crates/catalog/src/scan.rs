@@ -171,6 +171,10 @@ impl Scanner<'_> {
     /// Says whether that did, as opposed to calling for a listing of everything.
     fn follow(&mut self, change: &Change) -> bool {
         let Change::At(address) = change else { return false };
+        // An unmount sends a hint too, and must not be taken for a deletion.
+        if self.device.is_some() && self.device != device_of(self.location) {
+            return false;
+        }
         let listing = self.catalog.list_part(self.directory, address);
         if let (Some(watcher), Ok(Some(listing))) = (&mut self.watcher, &listing) {
             watcher.update(listing);

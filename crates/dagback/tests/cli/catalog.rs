@@ -271,3 +271,19 @@ fn unchanged_logs_are_never_read_again() {
     server.wait_until_idle();
     assert_eq!([server.metric("dagback_summaries_total"), server.metric("dagback_replays_total")], [3, 2]);
 }
+
+/// A link that now leads to an empty folder of another file system stands in for an unmount.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_empty_mount_point_is_an_outage_and_no_deletion() {
+    let (logs, empty, parent) = (folder_of(&["a"]), TempDir::new_in("/dev/shm").unwrap(), folder_of(&[]));
+    let (link, new_link) = (parent.path().join("logs"), parent.path().join("new"));
+    std::os::unix::fs::symlink(logs.path(), &link).unwrap();
+    let server = serve([link.to_str().unwrap(), "--conf", "spark.history.fs.update.interval=1h"]);
+    server.wait_until_idle();
+    std::os::unix::fs::symlink(empty.path(), &new_link).unwrap();
+    fs::rename(&new_link, &link).unwrap();
+    set_day(&logs.path().join("a"), 0);
+    eventually("an outage", || (server.metric("dagback_outages") == 1).then_some(()));
+    assert_eq!(count(&server, "/api/v1/applications/a/jobs"), 1);
+}
