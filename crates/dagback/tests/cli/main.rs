@@ -6,6 +6,7 @@ mod dag;
 mod download;
 mod files;
 mod generate;
+mod manual;
 mod pages;
 mod reading;
 mod rest;

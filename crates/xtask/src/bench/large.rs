@@ -115,7 +115,7 @@ fn many_logs(dagback: &Dagback) -> Result<()> {
         megabytes(memory)
     );
     for path in
-        ["/", "/?sort=name", "/?q=77777", "/api/v1/applications", "/history/app-000000000054321/jobs/"]
+        ["/", "/?app.sort=name", "/?name=77777", "/api/v1/applications", "/history/app-000000000054321/jobs/"]
     {
         let (took, body) = timed(|| client.get(path))?;
         println!("| `{path}` | {} | {} |", time(took), megabytes(body.len() as u64));
