@@ -18,7 +18,7 @@ use crate::transport::Outlet;
 /// How long a page waits for indexing before it shows the progress. The API waits as long as it takes.
 const BROWSER_PATIENCE: Duration = Duration::from_secs(1);
 const SCRIPT_PATIENCE: Duration = Duration::from_secs(20);
-/// The store may drop an application while it is read, which looks like damage too.
+/// The second try may still be given a state that another request has not yet found damaged.
 const TRIES: usize = 3;
 
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use model::{Application, Blobs, Damaged};
 use parking_lot::Mutex;
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use crate::database::{self, guarded};
+use crate::lease::Lease;
 use crate::{Draft, Edition, Pages, folder};
 
 /// Packs get files of their own, so segments hold only pointers. Whenever sled opens a database, it
@@ -82,7 +83,7 @@ pub fn write(path: &Path, edition: Edition, application: &[u8], draft: &Draft) -
     })
 }
 
-pub fn read(path: &Path, edition: Edition) -> io::Result<(Application, Arc<dyn Pages>)> {
+pub fn read(path: &Path, edition: Edition, lease: Arc<Lease>) -> io::Result<(Application, Arc<dyn Pages>)> {
     guarded(|| {
         let mut packs = Packs::new(path);
         let head = packs.database()?.get(ONLY_KEY)?.ok_or_else(|| io::Error::other("its head is missing"))?;
@@ -93,8 +94,7 @@ pub fn read(path: &Path, edition: Edition) -> io::Result<(Application, Arc<dyn P
         let mut application: Application = database::unpack(head.application)?;
         let bytes = head.places.iter().map(|place| place.length).sum();
         let pages: Arc<dyn Pages> = if bytes > READ_AT_ONCE {
-            let damaged = AtomicBool::new(false);
-            Arc::new(Stored { packs: Mutex::new(packs), places: head.places, bytes, damaged })
+            Arc::new(Stored { packs: Mutex::new(packs), places: head.places, bytes, lease })
         } else {
             let pages = Draft::new(path.to_owned());
             for place in &head.places {
@@ -152,7 +152,8 @@ struct Stored {
     packs: Mutex<Packs>,
     places: Vec<Place>,
     bytes: usize,
-    damaged: AtomicBool,
+    /// Last, so that the database is closed before its folder goes.
+    lease: Arc<Lease>,
 }
 
 impl Blobs for Stored {
@@ -162,7 +163,7 @@ impl Blobs for Stored {
 
     fn get(&self, id: u64) -> Result<Arc<[u8]>, Damaged> {
         guarded(|| self.packs.lock().page(&self.places[id as usize])).map(Arc::from).map_err(|error| {
-            self.damaged.store(true, Ordering::Relaxed);
+            self.lease.is_damaged.store(true, Ordering::Relaxed);
             Damaged(error.to_string())
         })
     }
@@ -174,7 +175,7 @@ impl Pages for Stored {
     }
 
     fn is_damaged(&self) -> bool {
-        self.damaged.load(Ordering::Relaxed)
+        self.lease.is_damaged.load(Ordering::Relaxed)
     }
 }
 

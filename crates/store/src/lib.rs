@@ -12,6 +12,7 @@ mod application;
 mod database;
 mod draft;
 mod folder;
+mod lease;
 mod rows;
 mod shelf;
 mod space;
@@ -83,7 +84,7 @@ impl Store {
             return None;
         }
         let path = self.shelf.path(edition);
-        let loaded = application::read(&path, edition).inspect_err(|error| {
+        let loaded = application::read(&path, edition, self.shelf.leases.take(&path)).inspect_err(|error| {
             tracing::warn!(folder = ?path, error = error.to_string(), "a stored application cannot be read, and is rebuilt");
         });
         match loaded {

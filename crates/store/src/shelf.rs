@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::lease::Leases;
 use crate::{Edition, folder};
 
 /// Where an application is written, before it is renamed into view.
@@ -21,6 +22,7 @@ const HEADROOM: u64 = 16;
 pub struct Shelf {
     path: PathBuf,
     budget: u64,
+    pub leases: Leases,
     /// Taking it means a look at every file, which must not delay a first answer.
     inventory: OnceLock<Mutex<Inventory>>,
 }
@@ -60,15 +62,11 @@ impl Inventory {
     fn get(&self, edition: Edition) -> Option<Item> {
         self.items.get(&edition.key).filter(|item| item.version == edition.version).copied()
     }
-
-    fn bytes(&self) -> u64 {
-        self.item_bytes + self.other_bytes
-    }
 }
 
 impl Shelf {
     pub fn new(path: PathBuf, budget: u64) -> Self {
-        Self { path, budget, inventory: OnceLock::new() }
+        Self { path, budget, leases: Leases::default(), inventory: OnceLock::new() }
     }
 
     pub fn path(&self, edition: Edition) -> PathBuf {
@@ -81,7 +79,7 @@ impl Shelf {
 
     pub fn usage(&self) -> (u64, usize) {
         let inventory = self.inventory.get().map(Mutex::lock);
-        inventory.map_or((0, 0), |inventory| (inventory.bytes(), inventory.items.len()))
+        inventory.map_or((0, 0), |inventory| (self.bytes(&inventory), inventory.items.len()))
     }
 
     /// Has `write` fill a folder, which then comes into view in one step. Says whether it fitted.
@@ -107,19 +105,12 @@ impl Shelf {
     /// Drops the least used applications, but none used since `used`, and none in vain.
     pub fn make_room(&self, bytes: u64, used: SystemTime) -> bool {
         let mut inventory = self.inventory();
-        let mut excess = (inventory.bytes() + bytes).saturating_sub(self.budget - self.budget / HEADROOM);
-        let mut victims = Vec::new();
-        for &(_, key) in inventory.by_use.range(..(used, 0)) {
-            if excess == 0 {
-                break;
-            }
-            excess = excess.saturating_sub(inventory.items[&key].bytes);
-            victims.push(key);
-        }
-        if excess == 0 {
+        let excess = (self.bytes(&inventory) + bytes).saturating_sub(self.budget - self.budget / HEADROOM);
+        let (victims, are_enough) = self.victims(&inventory, excess, Some(used));
+        if are_enough {
             victims.into_iter().for_each(|key| self.discard(&mut inventory, key));
         }
-        excess == 0
+        are_enough
     }
 
     pub fn remove(&self, key: u64) {
@@ -154,19 +145,36 @@ impl Shelf {
         self.fit(&mut inventory);
     }
 
-    fn fit(&self, inventory: &mut Inventory) {
-        while inventory.bytes() > self.budget
-            && let Some(&(_, key)) = inventory.by_use.first()
+    fn bytes(&self, inventory: &Inventory) -> u64 {
+        inventory.item_bytes + inventory.other_bytes + self.leases.lingering_bytes()
+    }
+
+    /// The least used applications that free `bytes`, and whether they do. None is being read, or was
+    /// used since `used`.
+    fn victims(&self, inventory: &Inventory, mut bytes: u64, used: Option<SystemTime>) -> (Vec<u64>, bool) {
+        let mut victims = Vec::new();
+        for &(_, key) in inventory.by_use.iter().take_while(|(last, _)| used.is_none_or(|used| *last < used))
         {
-            self.discard(inventory, key);
+            let item = inventory.items[&key];
+            if bytes == 0 {
+                break;
+            }
+            if !self.leases.is_held(&self.path(Edition { key, version: item.version })) {
+                bytes = bytes.saturating_sub(item.bytes);
+                victims.push(key);
+            }
         }
+        (victims, bytes == 0)
+    }
+
+    fn fit(&self, inventory: &mut Inventory) {
+        let (victims, _) = self.victims(inventory, self.bytes(inventory).saturating_sub(self.budget), None);
+        victims.into_iter().for_each(|key| self.discard(inventory, key));
     }
 
     fn discard(&self, inventory: &mut Inventory, key: u64) {
-        if let Some(item) = inventory.take(key)
-            && let Err(error) = folder::remove(&self.path(Edition { key, version: item.version }))
-        {
-            tracing::warn!(error = error.to_string(), "cannot remove an application from the store");
+        if let Some(item) = inventory.take(key) {
+            self.leases.remove(&self.path(Edition { key, version: item.version }), item.bytes);
         }
     }
 

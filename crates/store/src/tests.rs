@@ -171,3 +171,17 @@ fn overwritten_bytes_are_never_read_as_data() {
         }
     }
 }
+
+#[test]
+fn an_application_that_is_being_read_stays_on_disk_and_counts_until_its_reader_is_done() {
+    let folder = TempDir::new().unwrap();
+    let store = Store::open(folder.path(), "", 2 * MB).unwrap();
+    assert!(save(&store, 1, 60, at(1)));
+    let (application, pages) = store.load(edition(1)).unwrap();
+    assert!(!save(&store, 2, 60, SystemTime::now()), "it makes no room");
+    store.remove(1);
+    assert!(!save(&store, 2, 60, SystemTime::now()), "it is counted");
+    assert!((0..60).all(|id| pages.get(id).unwrap()[..] == page(1, id)));
+    drop((application, pages));
+    assert!(!store.holds(edition(1)) && save(&store, 2, 60, at(1)));
+}
