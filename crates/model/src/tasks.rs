@@ -338,16 +338,27 @@ impl Tasks {
         order[offset..].iter().map(|&(_, _, at)| at).collect()
     }
 
+    /// The value of a metric that is the same for every task, as most are. It takes no decoding.
+    fn constant(&self, column: Column) -> Option<i64> {
+        let Column::Metric(metric) = column else { return None };
+        let of_chunk = |chunk: &TaskChunk| {
+            let (least, mut planes) = chunk.column(LEADING.len() + metric as usize);
+            planes.next().is_none().then_some(least)
+        };
+        let first = of_chunk(self.chunks.first()?);
+        first.filter(|_| self.chunks.iter().all(|chunk| of_chunk(chunk) == first))
+    }
+
     /// Each column's [`quantiles`](crate::quantiles) over the successful tasks. `None` if there are none.
     pub fn quantiles(&self, columns: &[Column], fractions: &[f64]) -> Option<Vec<Vec<i64>>> {
         let successful = self.with_status(|status| status == TaskStatus::Success);
         let of_column = |&column: &Column| {
+            if let Some(value) = self.constant(column) {
+                return vec![value; fractions.len()];
+            }
             let mut values = self.column(column);
             if successful.len() < values.len() {
                 values = successful.iter().map(|&at| values[at]).collect();
-            }
-            if values.iter().all(|&value| value == values[0]) {
-                return vec![values[0]; fractions.len()];
             }
             crate::quantiles(&mut values, fractions)
         };

@@ -116,8 +116,7 @@ fn a_growing_log_refreshes_its_page_and_the_reader_keeps_their_place() {
     browser.wait_for("document.querySelector('#job') && document.body.textContent.includes('Incomplete.')");
 
     browser.evaluate("(scrollTo(0, 700), window.sameDocument = true)");
-    let row_top =
-        "document.querySelector('#job tbody tr:nth-child(12)').getBoundingClientRect().top";
+    let row_top = "document.querySelector('#job tbody tr:nth-child(12)').getBoundingClientRect().top";
     let before = browser.evaluate(row_top);
     file.write_all(rest).unwrap();
     browser.wait_for("document.querySelector('#job .pager')?.textContent.includes('of 67')");
