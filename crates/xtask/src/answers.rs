@@ -46,6 +46,10 @@ fn normalize(value: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(normalize),
         Value::Object(members) => {
             members.retain(|key, _| !OF_THE_SERVER.contains(&key.as_str()));
+            // A task with no end is timed to the file's last change, which a checkout does not keep.
+            if members.contains_key("taskId") && members["status"] == "RUNNING" {
+                members.remove("duration");
+            }
             for (key, member) in members {
                 normalize(member);
                 if let (Value::Array(items), true) = (member, UNORDERED.contains(&key.as_str())) {
@@ -74,7 +78,8 @@ fn difference(wanted: &Value, got: &Value) -> Option<String> {
 pub fn recorded() -> Result<Vec<Answer>> {
     let file = File::open(in_repository(RECORDING))?;
     let answer = |line: std::io::Result<String>| {
-        let (path, status, body) = serde_json::from_str(&line?)?;
+        let (path, status, mut body) = serde_json::from_str(&line?)?;
+        normalize(&mut body);
         Ok(Answer { path, status, body })
     };
     BufReader::new(zstd::Decoder::new(file)?).lines().map(answer).collect()
