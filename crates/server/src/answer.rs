@@ -216,7 +216,7 @@ impl Try<'_> {
         self.visible(&named.ok_or_else(|| self.unknown_application(route, Some(&visible)))?)
     }
 
-    /// Waits until few enough handlers are computing. A streamed reply gives its turn up at its first piece.
+    /// Waits until few enough handlers are computing. A long stream gives its turn up.
     fn take_turn(&self) {
         let turns = &self.server.turns;
         self.turn.set(turns.try_acquire().ok().or_else(|| Handle::current().block_on(turns.acquire()).ok()));

@@ -51,7 +51,12 @@ pub fn serve(paths: &[String], flags: Flags) -> Result<()> {
         turns,
     };
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // The allocator keeps memory for each thread, so a handler's thread ends with its request. Otherwise
+    // each of them would come to hold as much as the largest answer took.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_keep_alive(Duration::ZERO)
+        .enable_all()
+        .build()?;
     let served = runtime.block_on(listen(listener, server));
     runtime.shutdown_background();
     catalog.stop(GRACE);

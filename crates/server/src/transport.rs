@@ -4,7 +4,7 @@
 
 use std::io::{self, ErrorKind, Write};
 use std::mem;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
@@ -24,6 +24,9 @@ const PIECE: usize = 256 * 1024;
 const SMALLEST_GZIPPED: usize = 1400;
 /// A client that reads nothing for this long is dropped, since it holds a thread and an application.
 const STALL: Duration = Duration::from_secs(60);
+
+/// A stream that takes longer than this is a long one, which others should not have to wait for.
+const LONG: Duration = Duration::from_secs(1);
 
 const DEFAULT_HEADERS: [(&str, &str); 5] = [
     ("cache-control", "no-store"),
@@ -85,14 +88,16 @@ impl Outlet {
         self.stream.is_some()
     }
 
-    /// `on_piece` is called before each wait for the client.
-    pub fn write(&mut self, reply: Reply, on_piece: &dyn Fn()) -> web::Result<()> {
+    /// `on_long` is called if a stream turns out to be a long one.
+    pub fn write(&mut self, reply: Reply, on_long: &dyn Fn()) -> web::Result<()> {
         self.head = head(&reply);
         self.pieces = 0;
         self.held.clear();
         match reply.body {
             web::Body::Bytes(bytes) => self.held = bytes.into_owned(),
-            web::Body::Stream(write) => write(&mut Pieces { outlet: self, on_piece })?,
+            web::Body::Stream(write) => {
+                write(&mut Pieces { outlet: self, long_at: Instant::now() + LONG, on_long })?
+            }
         }
         Ok(())
     }
@@ -115,6 +120,13 @@ impl Outlet {
             stream.send(gzip.finish()?)?;
         }
         stream.pass(None)
+    }
+
+    /// Waits for the client to take the last piece, but not past `deadline`.
+    fn has_room_before(&self, deadline: Instant) -> bool {
+        let Some(stream) = &self.stream else { return true };
+        let room = async { tokio::time::timeout_at(deadline.into(), stream.sender.reserve()).await.is_ok() };
+        Instant::now() < deadline && Handle::current().block_on(room)
     }
 
     fn send_piece(&mut self) -> io::Result<()> {
@@ -185,13 +197,16 @@ impl Stream {
 /// Cuts what a handler writes into pieces.
 struct Pieces<'a> {
     outlet: &'a mut Outlet,
-    on_piece: &'a dyn Fn(),
+    long_at: Instant,
+    on_long: &'a dyn Fn(),
 }
 
 impl Write for Pieces<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.outlet.held.len() == PIECE {
-            (self.on_piece)();
+            if !self.outlet.has_room_before(self.long_at) {
+                (self.on_long)();
+            }
             self.outlet.send_piece()?;
         }
         let taken = bytes.len().min(PIECE - self.outlet.held.len());

@@ -19,8 +19,10 @@ use crate::served::{Server, eventually};
 use crate::{in_repository, samples};
 
 const MB: u64 = 1 << 20;
-/// What the server may take beside `--memory`, as docs/operations.md states it for logs of this size.
-const WORKING_MEMORY: u64 = 256 * MB;
+/// What the server may take beside `--memory` with logs of this size: for its replays and the handlers
+/// that compute, and for each answer that is being streamed.
+const WORKING_MEMORY: u64 = 192 * MB;
+const MEMORY_PER_CLIENT: u64 = 4 * MB;
 
 const LARGE_WORKLOAD: &str = r#"
 name = "large"
@@ -180,7 +182,7 @@ impl Soak {
                 self.touch_logs();
             }
         });
-        let (peak, bound) = (server.peak_memory(), memory + WORKING_MEMORY);
+        let (peak, bound) = (server.peak_memory(), memory + WORKING_MEMORY + clients * MEMORY_PER_CLIENT);
         assert!(peak <= bound, "{} MB of memory, over the bound of {}", peak / MB, bound / MB);
         let (answered, replays) = (answered.into_inner(), server.metric("dagback_replays_total"));
         format!(
