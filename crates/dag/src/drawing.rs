@@ -1,6 +1,6 @@
 //! A DAG as a graph to draw.
 
-use draw::{Card, ClusterId, Edge, Flow, Graph, Line, NodeId, Stroke, Tone};
+use draw::{Card, ClusterId, Flow, Graph, Line, NodeId, Stroke, Tone};
 use model::format::{counted, shorten};
 use model::{Application, Rdd, StageKey, StageStatus};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -90,7 +90,7 @@ struct Drawer<'a> {
 impl Drawer<'_> {
     fn edge(&mut self, from: NodeId, to: NodeId, stroke: Stroke) {
         if from != to && self.drawn.insert((from, to, stroke)) {
-            self.graph.add_edge(Edge { stroke, ..Edge::new(from, to) });
+            self.graph.add_edge(from, to, stroke);
         }
     }
 

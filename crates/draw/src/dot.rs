@@ -26,7 +26,7 @@ fn write_dot(out: &mut Formatter, graph: &Graph) -> fmt::Result {
     writeln!(out, "digraph \"{}\" {{", escaped(&graph.title))?;
     writeln!(out, "graph [fontname=Helvetica fontsize=11 labeljust=l style=\"rounded,filled\"]")?;
     writeln!(out, "node [fontname=Helvetica fontsize=11 shape=box style=\"rounded,filled\"]")?;
-    writeln!(out, "edge [fontname=Helvetica fontsize=10 color=\"#7b879a\"]")?;
+    writeln!(out, "edge [color=\"#7b879a\"]")?;
     // `None` closes a cluster.
     let mut pending = vec![Some(ROOT)];
     while let Some(step) = pending.pop() {
@@ -52,9 +52,6 @@ fn write_dot(out: &mut Formatter, graph: &Graph) -> fmt::Result {
             Stroke::Marked => " [color=\"#c76a0a\" penwidth=3]",
             Stroke::Dashed => " [style=dashed]",
         })?;
-        if !edge.label.is_empty() {
-            write!(out, " [label=\"{}\"]", escaped(&edge.label))?;
-        }
         writeln!(out)?;
     }
     writeln!(out, "}}")

@@ -104,18 +104,10 @@ pub struct NodeId(pub(crate) usize);
 pub struct ClusterId(pub(crate) usize);
 
 #[derive(Clone, Debug)]
-pub struct Edge {
+pub(crate) struct Edge {
     pub from: NodeId,
     pub to: NodeId,
     pub stroke: Stroke,
-    /// Written where the edge leaves its source.
-    pub label: String,
-}
-
-impl Edge {
-    pub fn new(from: NodeId, to: NodeId) -> Self {
-        Self { from, to, stroke: Stroke::Plain, label: String::new() }
-    }
 }
 
 /// A card and the index of the cluster that holds it.
@@ -155,8 +147,8 @@ impl Graph {
         NodeId(self.nodes.len() - 1)
     }
 
-    pub fn add_edge(&mut self, edge: Edge) {
-        self.edges.push(edge);
+    pub fn add_edge(&mut self, from: NodeId, to: NodeId, stroke: Stroke) {
+        self.edges.push(Edge { from, to, stroke });
     }
 
     /// Whether edges run left to right between the members of this cluster.

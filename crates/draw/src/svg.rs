@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter, Write};
 use crate::geometry::{Piece, Point, Rect};
 use crate::graph::{Card, Font, Graph, ROOT, Stroke, Tone};
 use crate::layout::{Placed, Wire, lay_out};
-use crate::text::{fit_label, fit_line};
+use crate::text::fit_line;
 
 /// The rules that a page needs for [`Graph::inline_svg`]. They follow the page's `color-scheme`.
 pub const STYLE: &str = include_str!("style.css");
@@ -137,10 +137,7 @@ fn write_wire(out: &mut Formatter, graph: &Graph, wire: &Wire) -> fmt::Result {
             write!(out, "M{} {}{barbs}", tip.x, tip.y)?;
         }
     }
-    out.write_str("\"/>")?;
-    let foot = Point { y: wire.label.at.y + wire.label.size.y, ..wire.label.at };
-    write_text(out, "small", foot, &fit_label(&edge.label).text, None)?;
-    out.write_str("</g>")
+    out.write_str("\"/></g>")
 }
 
 /// Safe as text or as a quoted attribute. XML has no way to write most control characters.

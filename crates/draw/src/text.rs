@@ -79,10 +79,6 @@ pub fn fit_line(line: &Line) -> (Fitted, Fitted) {
     (fit_within(&line.text, line.font, WIDEST_LINE - aside.width), aside)
 }
 
-pub fn fit_label(label: &str) -> Fitted {
-    fit_within(label, Font::Note, WIDEST_LINE)
-}
-
 /// The size of a card's text, without margins.
 pub fn measure(card: &Card) -> Point {
     card.lines.iter().fold(Point::default(), |size, line| {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use self::frame::Frame;
 use self::nets::{Nets, Stop};
 use crate::geometry::{Piece, Point, Rect, point};
-use crate::graph::{Flow, Font, Graph, ROOT};
+use crate::graph::{Flow, Graph, ROOT};
 use crate::level::{self, End, Net, RAIL};
 use crate::text;
 
@@ -18,6 +18,8 @@ use crate::text;
 pub const MARGIN: Point = point(9, 6);
 /// Between a cluster's border and its members.
 const PADDING: i32 = 7;
+/// Between two wires that leave one node.
+const EXIT_GAP: i32 = 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Placed {
@@ -25,12 +27,11 @@ pub struct Placed {
     pub text: Rect,
 }
 
-/// The drawn form of the edges that share a source, a stroke and a label.
+/// The drawn form of the edges that share a source and a stroke.
 pub struct Wire {
     /// One of those edges.
     pub edge: usize,
     pub pieces: Vec<Piece>,
-    pub label: Rect,
 }
 
 pub struct Layout {
@@ -127,9 +128,7 @@ pub fn lay_out(graph: &Graph) -> Layout {
 /// The sizes of all boxes, before they have a position.
 struct Shapes {
     nodes: Vec<Point>,
-    /// For each node, the room past its far side that the labels of its edges take.
-    tails: Vec<i32>,
-    /// For each net, where along that side it leaves.
+    /// For each net, where along the far side of its node it leaves.
     exits: Vec<i32>,
     frames: Vec<Frame>,
 }
@@ -137,34 +136,30 @@ struct Shapes {
 impl Shapes {
     fn new(graph: &Graph, headings: &[Point], nets: &Nets) -> Self {
         let mut nodes = even_node_sizes(graph, headings);
-        let mut tails = vec![0; nodes.len()];
+
         let mut next_exit = vec![RAIL; nodes.len()];
         let mut exits = Vec::new();
         for edge in nets.first_edges.iter().map(|&edge| &graph.edges[edge]) {
             let node = edge.from.0;
             let sideways = graph.is_sideways(graph.nodes[node].parent);
-            let label = label_size(&edge.label).swapped_if(sideways);
             exits.push(next_exit[node]);
-            next_exit[node] += label.x + 2 * LABEL_GAP;
-            if !edge.label.is_empty() {
-                tails[node] = tails[node].max(label.y + LABEL_GAP);
-            }
+            next_exit[node] += EXIT_GAP;
             let size = nodes[node].swapped_if(sideways);
             nodes[node] = point(size.x.max(next_exit[node]), size.y).swapped_if(sideways);
         }
-        Self { nodes, tails, exits, frames: graph.clusters.iter().map(|_| Frame::default()).collect() }
+        Self { nodes, exits, frames: graph.clusters.iter().map(|_| Frame::default()).collect() }
     }
 
     fn room(&self, member: Stop, sideways: bool) -> Point {
         match member {
-            Stop::Node(node) => self.nodes[node].swapped_if(sideways) + point(0, self.tails[node]),
+            Stop::Node(node) => self.nodes[node].swapped_if(sideways),
             Stop::Cluster(cluster) => self.frames[cluster].level.size.swapped_if(sideways),
             Stop::Outside => Point::default(),
         }
     }
 
     fn assemble(self, graph: &Graph, members: &[Vec<Stop>], nets: &Nets) -> Layout {
-        let new_wire = |&edge| Wire { edge, pieces: Vec::new(), label: Rect::default() };
+        let new_wire = |&edge| Wire { edge, pieces: Vec::new() };
         let mut layout = Layout {
             size: self.frames[ROOT].level.size,
             clusters: vec![Placed::default(); graph.clusters.len()],
@@ -189,26 +184,8 @@ impl Shapes {
                 layout.wires[net].pieces.push(piece.map(|at| origin + at));
             }
         }
-        for (wire, exit) in layout.wires.iter_mut().zip(self.exits) {
-            let edge = &graph.edges[wire.edge];
-            let sideways = graph.is_sideways(graph.nodes[edge.from.0].parent);
-            let Rect { at, size } = layout.nodes[edge.from.0].outline;
-            let past_exit = |x, y| at + point(exit + x, size.swapped_if(sideways).y + y).swapped_if(sideways);
-            wire.pieces.push(Piece::Straight(past_exit(0, 0), past_exit(0, self.tails[edge.from.0])));
-            wire.label = Rect { at: past_exit(LABEL_GAP, LABEL_GAP - 1), size: label_size(&edge.label) };
-            join_straights(&mut wire.pieces);
-        }
+        layout.wires.iter_mut().for_each(|wire| join_straights(&mut wire.pieces));
         layout
-    }
-}
-
-const LABEL_GAP: i32 = 5;
-
-fn label_size(label: &str) -> Point {
-    if label.is_empty() {
-        Point::default()
-    } else {
-        point(text::fit_label(label).width, Font::Note.line_height())
     }
 }
 
@@ -229,7 +206,7 @@ fn even_node_sizes(graph: &Graph, headings: &[Point]) -> Vec<Point> {
         widths[family[node.parent]] = widths[family[node.parent]].max(size.x);
     }
     for (node, size) in graph.nodes.iter().zip(&mut sizes) {
-        *size = point(widths[family[node.parent]], size.y.max(RAIL + 2 * LABEL_GAP));
+        *size = point(widths[family[node.parent]], size.y.max(RAIL + EXIT_GAP));
     }
     sizes
 }

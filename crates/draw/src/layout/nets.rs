@@ -21,7 +21,7 @@ pub struct Part {
 }
 
 pub struct Nets {
-    /// For each net, its first edge. The others have the same source, stroke and label.
+    /// For each net, its first edge. The others have the same source and stroke.
     pub first_edges: Vec<usize>,
     /// For each cluster.
     pub parts: Vec<Vec<Part>>,
@@ -38,7 +38,7 @@ pub fn split(graph: &Graph) -> Nets {
     let mut part_of = FxHashMap::default();
     let mut seen = FxHashSet::default();
     for (index, edge) in graph.edges.iter().enumerate() {
-        let net = *net_of.entry((edge.from, edge.stroke, &edge.label)).or_insert_with(|| {
+        let net = *net_of.entry((edge.from, edge.stroke)).or_insert_with(|| {
             nets.first_edges.push(index);
             nets.first_edges.len() - 1
         });

@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::{Card, Edge, Line, NodeId, Stroke};
+use crate::graph::Edge;
+use crate::{Card, Line, NodeId, Stroke};
 
 fn card(text: &str) -> Card {
     Card::new(text.split('\n').map(Line::text).collect())
@@ -11,7 +12,7 @@ fn card(text: &str) -> Card {
 fn any_graph() -> impl Strategy<Value = Graph> {
     let text = "[a-zW ]{0,50}(\n[a-z]{1,9}){0,2}";
     let members = |most| prop::collection::vec((0..100_usize, text), 1..most);
-    let edges = prop::collection::vec((0..100_usize, 0..100_usize, any::<bool>(), "(|||[0-9]{1,9})"), 0..40);
+    let edges = prop::collection::vec((0..100_usize, 0..100_usize, any::<bool>()), 0..40);
     (any::<[bool; 2]>(), members(8), members(20), edges).prop_map(
         |([right, cycles], clusters, nodes, edges)| {
             let mut graph = Graph::new("", if right { Flow::Right } else { Flow::Down });
@@ -22,15 +23,10 @@ fn any_graph() -> impl Strategy<Value = Graph> {
             for (parent, text) in &nodes {
                 graph.add_node(parents[parent % parents.len()], card(text));
             }
-            for (from, to, bold, label) in edges {
+            for (from, to, bold) in edges {
                 let (from, to) = (NodeId(from % nodes.len()), NodeId(to % nodes.len()));
                 if cycles || from < to {
-                    graph.add_edge(Edge {
-                        from,
-                        to,
-                        label,
-                        stroke: if bold { Stroke::Bold } else { Stroke::Plain },
-                    });
+                    graph.add_edge(from, to, if bold { Stroke::Bold } else { Stroke::Plain });
                 }
             }
             graph
@@ -83,10 +79,7 @@ fn ancestors(graph: &Graph, node: NodeId) -> impl Iterator<Item = usize> {
 
 fn edges_of<'a>(graph: &'a Graph, wire: &Wire) -> impl Iterator<Item = &'a Edge> {
     let first = &graph.edges[wire.edge];
-    graph
-        .edges
-        .iter()
-        .filter(|edge| (edge.from, edge.stroke, &edge.label) == (first.from, first.stroke, &first.label))
+    graph.edges.iter().filter(|edge| (edge.from, edge.stroke) == (first.from, first.stroke))
 }
 
 fn check_boxes(graph: &Graph, layout: &Layout) {
@@ -95,8 +88,6 @@ fn check_boxes(graph: &Graph, layout: &Layout) {
         .map(|(member, placed)| (member.parent, placed.outline))
         .collect();
     boxes.extend((1..).zip(clusters).map(|(index, (_, placed))| (index, placed.text)));
-    let labelled = layout.wires.iter().filter(|wire| wire.label.size.x > 0);
-    boxes.extend(labelled.map(|wire| (graph.nodes[graph.edges[wire.edge].from.0].parent, wire.label)));
     for (index, &(parent, rect)) in boxes.iter().enumerate() {
         assert!(holds(layout.clusters[parent].outline, rect), "{rect:?} sticks out of cluster {parent}");
         for &(_, other) in boxes[..index].iter().filter(|(other_parent, _)| *other_parent == parent) {
@@ -110,7 +101,7 @@ fn check_edges_are_clear(graph: &Graph, layout: &Layout) {
         let ends = edges_of(graph, wire).flat_map(|edge| [edge.from, edge.to]);
         let entered: Vec<_> = ends.flat_map(|node| ancestors(graph, node)).collect();
         let mut obstacles: Vec<_> = layout.nodes.iter().map(|node| node.outline).collect();
-        obstacles.extend(layout.wires.iter().map(|wire| wire.label));
+
         for (index, cluster) in layout.clusters.iter().enumerate() {
             obstacles.push(if entered.contains(&index) { cluster.text } else { cluster.outline });
         }
@@ -169,8 +160,8 @@ fn comb(length: usize) -> Graph {
     let mut graph = Graph::new("", Flow::Down);
     let nodes: Vec<_> = (0..length).map(|_| graph.add_node(None, card("n"))).collect();
     for pair in nodes.windows(2) {
-        graph.add_edge(Edge::new(pair[0], pair[1]));
-        graph.add_edge(Edge::new(pair[0], nodes[length - 1]));
+        graph.add_edge(pair[0], pair[1], Stroke::Plain);
+        graph.add_edge(pair[0], nodes[length - 1], Stroke::Plain);
     }
     graph
 }
@@ -196,7 +187,7 @@ fn a_deep_chain_in_deep_clusters_is_one_straight_line() {
     for _ in 0..5000 {
         cluster = Some(graph.add_cluster(cluster, card("cluster")));
         let node = graph.add_node(cluster, card("node"));
-        graph.add_edge(Edge::new(previous, node));
+        graph.add_edge(previous, node, Stroke::Plain);
         previous = node;
     }
     assert!(
@@ -215,8 +206,8 @@ fn markup_stays_text() {
     let line = Line::text(hostile).link(hostile.to_owned()).aside("<b>", None);
     let node =
         graph.add_node(None, Card { tooltip: hostile.into(), id: hostile.into(), ..Card::new(vec![line]) });
-    graph.add_edge(Edge { label: hostile.into(), ..Edge::new(node, node) });
+    graph.add_edge(node, node, Stroke::Plain);
     let svg = graph.svg_file();
     assert!(!svg.contains("<b>") && !svg.contains('\u{1}') && !svg.contains("light-dark"), "{svg}");
-    assert!(graph.dot().contains(r#"[label="\"</text><b>&amp;quot;\\ "]"#), "{}", graph.dot());
+    assert!(graph.dot().contains(r#"[label="\"</text><b>&amp;quot;\\   <b>\l""#), "{}", graph.dot());
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use draw::{Card, ClusterId, Edge, Flow, Graph, Line, NodeId, Stroke, Tone};
+use draw::{Card, ClusterId, Flow, Graph, Line, NodeId, Stroke, Tone};
 use model::Operator;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -65,7 +65,7 @@ pub fn graph(costed: &Costed, shown: Range<usize>, selected: Option<usize>, targ
             node(child).zip(node(parent)).filter(|_| shown.contains(&child) || shown.contains(&parent));
         if let Some((from, to)) = ends.filter(|&ends| drawn.insert(ends)) {
             let stroke = if ends_a_stage(&operators[child]) { Stroke::Bold } else { Stroke::Plain };
-            graph.add_edge(Edge { stroke, ..Edge::new(from, to) });
+            graph.add_edge(from, to, stroke);
         }
     }
     graph
