@@ -8,7 +8,8 @@ use crate::frame::{self, Tab, last_moment};
 use crate::links::{log_links, web_links};
 use crate::ui::format::{bytes, count, duration, shorten};
 use crate::ui::{
-    Bar, Column, Facts, Span, Table, Timeline, Tone, badge, chips, clipped, heading, some_of, swatch,
+    Bar, Column, Facts, Span, Table, Timeline, Tone, badge, clipped, filter_by_status, heading, some_of,
+    swatch,
 };
 
 /// Each state's value in an address, its name and its tone.
@@ -42,20 +43,16 @@ pub fn page(request: &Request, opened: &Opened) -> Result<Reply> {
     let app = &*opened.app;
     let mut executors: Vec<_> = app.executors.iter().collect();
     executors.sort_by(|a, b| order(a).total_cmp(&order(b)));
-    let mut choices = vec![("", "All", executors.len())];
-    for (index, (value, name, _)) in STATES.into_iter().enumerate() {
-        choices.push((value, name, executors.iter().filter(|executor| state(executor) == index).count()));
-    }
-    if let Some(chosen) = request.query.text("status") {
-        executors.retain(|executor| STATES[state(executor)].0.eq_ignore_ascii_case(chosen));
-    }
+    let filters = filter_by_status(request, ("executor", "status"), &STATES, &mut executors, |executor| {
+        state(executor)
+    });
     let with_peaks: Vec<_> =
         executors.iter().copied().filter(|it| (0..PEAK_SIZES.len()).any(|at| peak(it, at) > 0)).collect();
     let body = html! {
         (heading("Executors", html! {}, html! {}))
         (totals(&executors))
         @if !executors.is_empty() { (timeline(request, app, &executors)?) }
-        (table(request, app, executors).filters(chips(request, "executor", "status", &choices)).render(request)?)
+        (table(request, app, executors).filters(filters).render(request)?)
         @if !with_peaks.is_empty() { (peaks(request, with_peaks)?) }
         @if !app.processes.is_empty() { (processes(request, app)?) }
     };

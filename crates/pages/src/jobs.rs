@@ -10,7 +10,8 @@ use crate::frame::{self, Tab, last_moment};
 use crate::links::Links;
 use crate::ui::format::{count, duration, shorten, time};
 use crate::ui::{
-    Bar, Column, Facts, Span, Table, Timeline, Tone, badge, chips, clipped, heading, progress, swatch,
+    Bar, Column, Facts, Span, Table, Timeline, Tone, badge, clipped, filter_by_status, heading, progress,
+    swatch,
 };
 use crate::{failure, spark_paging};
 
@@ -119,13 +120,8 @@ pub fn stage_counts(app: &Application, job: &Job) -> Markup {
 
 /// A table of these jobs, under the name `job`, with a filter by `status`.
 pub fn table(request: &Request, app: &Application, links: &Links, mut jobs: Vec<&Job>) -> Result<Markup> {
-    let mut choices = vec![("", "All", jobs.len())];
-    for (status, (value, name, _)) in STATUSES.into_iter().enumerate() {
-        choices.push((value, name, jobs.iter().filter(|job| job.status as usize == status).count()));
-    }
-    if let Some(chosen) = request.query.text("status") {
-        jobs.retain(|job| STATUSES[job.status as usize].0.eq_ignore_ascii_case(chosen));
-    }
+    let filters =
+        filter_by_status(request, ("job", "status"), &STATUSES, &mut jobs, |job| job.status as usize);
     let description = |job: &Job| {
         let title = job_title(app, job);
         html! {
@@ -154,7 +150,7 @@ pub fn table(request: &Request, app: &Application, links: &Links, mut jobs: Vec<
         .searching(|job| app.text(job.name))
         .searching(|job| optional_text(job.failure))
         .descending("Job")
-        .filters(chips(request, "job", "status", &choices))
+        .filters(filters)
         .when_empty("The log has no such jobs.")
         .render(request)
 }

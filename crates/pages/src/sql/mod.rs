@@ -13,7 +13,7 @@ use crate::failure::root_line;
 use crate::frame::{self, Tab};
 use crate::links::Links;
 use crate::ui::format::{count, duration};
-use crate::ui::{Column, Facts, Table, Tone, badge, chips, clipped, heading, some_of};
+use crate::ui::{Column, Facts, Table, Tone, badge, clipped, filter_by_status, heading, some_of};
 
 /// In the order of [`ExecutionStatus`]: its value in an address, its name and its tone.
 const STATUSES: [(&str, &str, Tone); 3] = [
@@ -67,13 +67,9 @@ fn table(
     title: &str,
     mut queries: Vec<&Execution>,
 ) -> Result<Markup> {
-    let mut choices = vec![("", "All", queries.len())];
-    for (status, (value, name, _)) in STATUSES.into_iter().enumerate() {
-        choices.push((value, name, queries.iter().filter(|query| query.status() as usize == status).count()));
-    }
-    if let Some(chosen) = request.query.text("query.status") {
-        queries.retain(|query| STATUSES[query.status() as usize].0.eq_ignore_ascii_case(chosen));
-    }
+    let filters = filter_by_status(request, ("query", "query.status"), &STATUSES, &mut queries, |query| {
+        query.status() as usize
+    });
     let description = |query: &Execution| {
         let text = app.text(query.description);
         html! {
@@ -108,7 +104,7 @@ fn table(
         .searching(|query| failure(app, query).unwrap_or(""))
         .searching(|query| query.query_id.as_deref().unwrap_or(""))
         .descending("Query")
-        .filters(chips(request, "query", "query.status", &choices))
+        .filters(filters)
         .when_empty("The log has no such queries.")
         .render(request)
 }

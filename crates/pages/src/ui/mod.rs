@@ -1,5 +1,7 @@
 //! The parts that pages are made of. They know nothing of Spark.
 
+mod column;
+mod finder;
 pub mod format;
 mod table;
 mod timeline;
@@ -7,7 +9,9 @@ mod timeline;
 use maud::{Markup, PreEscaped, Render, html};
 use web::Request;
 
-pub use self::table::{Column, Finder, Table};
+pub use self::column::Column;
+pub use self::finder::Finder;
+pub use self::table::Table;
 pub use self::timeline::{Bar, Span, Timeline};
 
 /// A colour with a meaning. It renders as its class.
@@ -171,6 +175,24 @@ pub fn chips(request: &Request, table: &str, parameter: &str, choices: &[(&str, 
             }
         }
     }
+}
+
+/// Keeps the rows whose status `parameter` asks for, and gives the [`chips`] that choose one. Each status is
+/// its value in an address, its name and its tone; `status_of` gives a row's place among them.
+pub fn filter_by_status<R>(
+    request: &Request,
+    (table, parameter): (&str, &str),
+    statuses: &[(&str, &str, Tone)],
+    rows: &mut Vec<R>,
+    status_of: impl Fn(&R) -> usize,
+) -> Markup {
+    let mut choices = vec![("", "All", rows.len())];
+    choices.extend(statuses.iter().map(|&(value, name, _)| (value, name, 0)));
+    rows.iter().for_each(|row| choices[1 + status_of(row)].2 += 1);
+    if let Some(chosen) = request.query.text(parameter) {
+        rows.retain(|row| statuses[status_of(row)].0.eq_ignore_ascii_case(chosen));
+    }
+    chips(request, table, parameter, &choices)
 }
 
 /// Carries the request's parameters, but for those that the form itself sets, through a form.

@@ -7,116 +7,13 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use maud::{Markup, html};
-use regex::{Regex, RegexBuilder};
-use web::{Error, Request, Result};
 
-use super::{clipped, format, hidden_fields};
+use web::{Request, Result};
+
+use super::column::{Key, Text};
+use super::{Column, Finder, format, hidden_fields};
 
 const PAGE_SIZES: [usize; 3] = [20, 50, 200];
-
-type Cell<'a, R> = Box<dyn Fn(R) -> Markup + 'a>;
-type Text<'a, R> = Box<dyn Fn(R) -> &'a str + 'a>;
-
-enum Key<'a, R> {
-    None,
-    Number(Box<dyn Fn(R) -> Option<f64> + 'a>),
-    Text(Text<'a, R>),
-}
-
-/// A row `R` is something cheap to copy: a reference or an index.
-pub struct Column<'a, R> {
-    title: &'a str,
-    hint: Option<&'a str>,
-    class: Option<&'static str>,
-    key: Key<'a, R>,
-    cell: Cell<'a, R>,
-    is_id: bool,
-    optional: bool,
-}
-
-impl<'a, R: Copy + 'a> Column<'a, R> {
-    /// A column that is neither sorted nor searched.
-    pub fn new(title: &'a str, cell: impl Fn(R) -> Markup + 'a) -> Self {
-        Self {
-            title,
-            hint: None,
-            class: None,
-            key: Key::None,
-            cell: Box::new(cell),
-            is_id: false,
-            optional: false,
-        }
-    }
-
-    /// Sorted and searched, and shown on one line.
-    pub fn text(title: &'a str, value: impl Fn(R) -> &'a str + Copy + 'a) -> Self {
-        Self { key: Key::Text(Box::new(value)), ..Self::new(title, move |row| clipped(value(row))) }
-    }
-
-    /// Sorted, and shown on the right through `show`, such as [`format::bytes`].
-    pub fn number(
-        title: &'a str,
-        value: impl Fn(R) -> Option<i64> + Copy + 'a,
-        show: fn(i64) -> String,
-    ) -> Self {
-        let column =
-            Self::new(title, move |row| html! { @if let Some(value) = value(row) { (show(value)) } });
-        Self { class: Some("number"), ..column.sorted_by(move |row| value(row).map(|value| value as f64)) }
-    }
-
-    /// A number that is blank where it is zero, and whose column is left out if it always is.
-    pub fn amount(title: &'a str, value: impl Fn(R) -> i64 + Copy + 'a, show: fn(i64) -> String) -> Self {
-        Self::number(title, move |row| Some(value(row)).filter(|&value| value != 0), show).optional()
-    }
-
-    /// A number that a search finds when it is typed whole.
-    pub fn id(title: &'a str, value: impl Fn(R) -> i64 + Copy + 'a) -> Self {
-        Self {
-            is_id: true,
-            class: None,
-            ..Self::number(title, move |row| Some(value(row)), |id| id.to_string())
-        }
-    }
-
-    pub fn time(title: &'a str, value: impl Fn(R) -> Option<i64> + Copy + 'a) -> Self {
-        Self { class: None, ..Self::number(title, value, format::time) }
-    }
-
-    /// Changes how a cell looks, but not how it sorts.
-    pub fn shown(self, cell: impl Fn(R) -> Markup + 'a) -> Self {
-        Self { cell: Box::new(cell), ..self }
-    }
-
-    pub fn sorted_by(self, key: impl Fn(R) -> Option<f64> + 'a) -> Self {
-        Self { key: Key::Number(Box::new(key)), ..self }
-    }
-
-    /// Wraps, and takes the room that the others leave.
-    pub fn wide(self) -> Self {
-        Self { class: Some("wide"), ..self }
-    }
-
-    pub fn on_the_right(self) -> Self {
-        Self { class: Some("number"), ..self }
-    }
-
-    /// Left out when no row has a value.
-    pub fn optional(self) -> Self {
-        Self { optional: true, ..self }
-    }
-
-    pub fn hint(self, hint: &'a str) -> Self {
-        Self { hint: Some(hint), ..self }
-    }
-
-    fn has_value(&self, row: R) -> bool {
-        match &self.key {
-            Key::None => !(self.cell)(row).0.is_empty(),
-            Key::Number(value) => value(row).is_some(),
-            Key::Text(value) => !value(row).is_empty(),
-        }
-    }
-}
 
 pub struct Table<'a, R> {
     name: &'a str,
@@ -371,30 +268,6 @@ fn select<K>(
     }
     keyed[places.clone()].sort_unstable_by(order);
     keyed[places].iter().map(|(_, index)| *index).collect()
-}
-
-/// Finds a phrase in any case. Rows share most of their strings, so it remembers them by address.
-pub struct Finder<'a> {
-    phrase: Regex,
-    seen: Vec<Option<(&'a str, bool)>>,
-}
-
-impl<'a> Finder<'a> {
-    pub fn new(phrase: &str) -> Result<Self> {
-        let phrase = RegexBuilder::new(&regex::escape(phrase)).case_insensitive(true).build();
-        Ok(Self {
-            phrase: phrase.map_err(|_| Error::bad_request("The search is too long."))?,
-            seen: vec![None; 1021],
-        })
-    }
-
-    pub fn is_in(&mut self, text: &'a str) -> bool {
-        let slots = self.seen.len();
-        match &mut self.seen[text.as_ptr().addr() % slots] {
-            Some((seen, found)) if std::ptr::eq(*seen, text) => *found,
-            slot => slot.insert((text, self.phrase.is_match(text))).1,
-        }
-    }
 }
 
 #[cfg(test)]
