@@ -61,7 +61,11 @@ pub fn open(dagback: &Dagback, spark: &Spark, logs: &[PathBuf]) -> Result<()> {
         let (spark_restart, _) = timed(|| {
             let mut server = spark.start_history_server(logs, &KEEP_ALL)?;
             let client = Client::new(&server.url);
-            server.process.wait_until("Spark shows the page", || client.get(&subject.first_page()).is_ok())
+            // For a moment as it starts, Spark answers every address with its list of applications.
+            let is_jobs = |page: Vec<u8>| String::from_utf8_lossy(&page).contains("Spark Jobs");
+            server
+                .process
+                .wait_until("Spark shows the page", || client.get(&subject.first_page()).is_ok_and(is_jobs))
         })?;
 
         let (time, memory) = median(RUNS, || open_ours(dagback, logs, &subject, TempDir::new()?.path()))?;
