@@ -178,7 +178,7 @@ mod tests {
         let log = logs::find_logs(&logs::Location::local(&path).unwrap()).unwrap().logs.remove(0);
         let blobs = Arc::new(MemoryBlobs::default());
         let mut replay = replay::Replay::new(&log, replay::Options::default(), blobs.clone());
-        assert!(replay.read(|_| std::ops::ControlFlow::Continue(())).unwrap().is_continue());
+        replay.read(|_| ()).unwrap();
         let app = replay.finish();
         let pages = (0..).map_while(|id| blobs.get(id).ok()).map(|page| zstd::decode_all(&page[..]).unwrap());
 

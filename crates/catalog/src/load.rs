@@ -1,6 +1,5 @@
 //! Gets one application into memory by the cheapest way, and then into the store.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -47,10 +46,7 @@ impl Catalog {
                 let draft = self.store.draft();
                 (Replay::new(&log, self.config.replay.clone(), draft.clone()), draft)
             });
-            replay.read(|bytes| {
-                progress(bytes);
-                ControlFlow::Continue(())
-            })
+            replay.read(&progress)
         };
         if let Err(error) = read() {
             // The log may only have been renamed, so its place is kept.

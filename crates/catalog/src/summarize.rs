@@ -3,15 +3,13 @@
 use std::sync::Arc;
 
 use listing::{Entry, LogFile, PassedOver};
-use logs::{Change, Log, Reason};
+use logs::{Change, Log, REMOTE_READERS, Reason};
 use model::Summary;
 use parking_lot::MutexGuard;
 
 use crate::known::{ItemId, Known};
 use crate::{Catalog, contained, count};
 
-/// Remote reads mostly wait, so there are more of them at once than cores.
-const REMOTE_READERS: usize = 16;
 /// A running log with no start in this many bytes has lost it, and is listed under its name.
 const START_BYTES: u64 = 1 << 20;
 

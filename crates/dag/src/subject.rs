@@ -34,8 +34,7 @@ impl UnknownId {
     }
 
     fn in_log_of(self, app: &Application) -> Self {
-        let is_damaged = app.anomalies.iter().any(|anomaly| anomaly.kind.is_damage());
-        Self { may_be_lost: is_damaged || app.source.compacted, ..self }
+        Self { may_be_lost: app.is_damaged() || app.source.compacted, ..self }
     }
 }
 

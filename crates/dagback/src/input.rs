@@ -82,6 +82,31 @@ impl Input {
         Ok(latest)
     }
 
+    /// The log of one application, among those at `path`. With no attempt given, the latest, as in Spark.
+    pub fn log_of(&self, path: &str, id: &str, attempt: Option<&str>) -> Result<Log> {
+        let latest = |logs: Vec<Log>| {
+            let summaries = logs::map_together(&logs, replay::summarize).into_iter().zip(logs);
+            let attempts = summaries
+                .filter_map(|(summary, log)| Some((summary.ok()?, log)))
+                .filter(|(it, _)| it.id == id && (attempt.is_none() || it.attempt.as_deref() == attempt));
+            attempts.max_by_key(|(summary, _)| summary.started).map(|(_, log)| log)
+        };
+        // Spark names a log after its application, so the others are opened only if it was renamed.
+        let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+        let listed = logs::discover(&Location::parse(path, &self.storage)?).unwrap_or_default().logs;
+        let named = listed.iter().filter(|log| plain(log.name()).contains(&plain(id)));
+        if let Some(log) = latest(named.flat_map(Log::expand).flat_map(|inside| inside.logs).collect()) {
+            return Ok(log);
+        }
+        latest(self.logs(&[path.to_owned()])?).with_context(|| {
+            let attempt = attempt.map_or_else(String::new, |attempt| format!(", attempt {attempt}"));
+            format!(
+                "{path} holds no log of application {id}{attempt}: give the history server's \
+                 spark.history.fs.logDirectory"
+            )
+        })
+    }
+
     pub fn replay(&self, log: &Log) -> Result<Application> {
         Ok(replay::replay(log, self.options.clone())?)
     }

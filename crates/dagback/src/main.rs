@@ -2,6 +2,7 @@
 
 mod commands;
 mod input;
+mod output;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;

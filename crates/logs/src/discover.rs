@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::listing::is_within;
 use crate::source::Source;
 use crate::storage::{Entry, Found, below, split};
-use crate::{Error, Listing, Location, Part, Reason, layout};
+use crate::{Error, Listing, Location, Log, Part, Reason, layout, map_together};
 
 /// Lists what may be logs, from names and sizes alone. Each still needs [`Log::expand`](crate::Log::expand).
 /// An empty folder is an empty listing; one that is missing or out of reach is an error.
@@ -50,8 +50,9 @@ pub fn find_logs(location: &Location) -> Result<Listing, Error> {
     };
     let absent = || Error::NotFound { address: address.to_owned() };
     let mut listing = list(location, holder)?.ok_or_else(absent)?;
-    for log in std::mem::take(&mut listing.logs) {
-        match log.expand() {
+    let listed = std::mem::take(&mut listing.logs);
+    for (log, expanded) in listed.iter().zip(map_together(&listed, Log::expand)) {
+        match expanded {
             Ok(inside) => listing.append(inside),
             Err(Error::Unreachable { address, cause }) => {
                 listing.pass_over(&address, Reason::Unreachable(cause.to_string()));

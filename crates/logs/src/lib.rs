@@ -2,7 +2,7 @@
 //!
 //! - A [`Location`] is a path or URL. [`discover`] lists the logs there by name alone, opening nothing.
 //! - [`Log::expand`] looks inside one: it unpacks an archive's logs, and passes over what is no log.
-//!   [`find_logs`] does both steps, for commands that run once.
+//!   [`find_logs`] does both steps, for commands that run once. [`map_together`] reads many at a time.
 //! - A [`Reader`] gives a log's lines in large pieces, names damage in stream order, and follows growth.
 //!   [`Reader::for_head`] and [`tail`] read just enough to list an application.
 //! - A [`Watcher`] hints at what to list again, with [`rediscover`].
@@ -24,6 +24,7 @@ mod reader;
 mod source;
 mod storage;
 mod tail;
+mod together;
 mod unpack;
 mod watch;
 
@@ -33,6 +34,7 @@ pub use error::Error;
 pub use listing::{Listing, PassedOver, Reason};
 pub use location::{Location, StorageSettings};
 pub use log::{Fingerprint, Log, Obstacle, Part};
-pub use reader::{Content, Notice, Piece, Reader};
+pub use reader::{Content, Notice, Piece, Reader, lines};
 pub use tail::tail;
+pub use together::{REMOTE_READERS, map_together};
 pub use watch::{Change, Watcher};

@@ -100,8 +100,12 @@ impl Location {
     }
 
     pub fn is_local(&self) -> bool {
-        !self.address.contains("://")
+        is_local(&self.address)
     }
+}
+
+pub fn is_local(address: &str) -> bool {
+    !address.contains("://")
 }
 
 impl fmt::Display for Location {

@@ -196,6 +196,13 @@ impl Reader {
     }
 }
 
+/// Each line of a piece, without the white space around it.
+pub fn lines(piece: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    memchr::memchr_iter(b'\n', piece)
+        .map(move |end| piece[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+}
+
 fn lines_of(part: &Part) -> Lines {
     Lines::new(Unpacker::new(&part.source), Start::Newline)
 }

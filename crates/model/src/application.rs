@@ -101,6 +101,11 @@ impl Application {
         find(&self.executions, id, |execution| execution.id)
     }
 
+    /// Whether events are missing from its log.
+    pub fn is_damaged(&self) -> bool {
+        self.anomalies.iter().any(|anomaly| anomaly.kind.is_damage())
+    }
+
     /// Reads a piece of the bulk.
     pub fn load<T: serde::de::DeserializeOwned + Default>(&self, blob: &Blob<T>) -> Result<T, Damaged> {
         self.bulk.load(blob)

@@ -23,6 +23,8 @@ mod stage;
 mod storage;
 mod streaming;
 mod summary;
+mod task;
+mod task_chunk;
 mod tasks;
 pub mod text;
 pub mod trace;
@@ -45,5 +47,7 @@ pub use stage::{
 pub use storage::{CachedBlock, CachedRdd, CachedShare};
 pub use streaming::{Batch, StreamingQuery};
 pub use summary::{Acls, Summary, Totals};
-pub use tasks::{Column, Task, TaskChunk, TaskStatus, TaskWriter, Tasks};
+pub use task::{Task, TaskStatus};
+pub use task_chunk::{Column, TaskChunk, TaskWriter};
+pub use tasks::Tasks;
 pub use trace::Trace;

@@ -1,5 +1,6 @@
 //! Numbers as Spark words them. Its API gives SQL metrics only in this form, so clients parse it.
 
+use crate::format::count;
 use crate::{MetricKind, MetricValue};
 
 impl MetricValue {
@@ -15,7 +16,7 @@ impl MetricValue {
         };
         match kind {
             MetricKind::Other(name) if name.starts_with("v2Custom") => match name.strip_prefix(SPARKS_OWN) {
-                Some(_) => grouped(self.total),
+                Some(_) => count(self.total),
                 // Only the data source's class knows how to combine its values, and Spark lacks it too.
                 None => "N/A".to_owned(),
             },
@@ -32,21 +33,15 @@ impl MetricKind {
     /// One value, with its unit.
     pub fn in_spark_words(&self, value: i64) -> String {
         match self {
-            Self::Sum => grouped(value),
+            Self::Sum => count(value),
             Self::Size => bytes(value),
             Self::Milliseconds => duration(value),
             Self::Nanoseconds => duration(value / 1_000_000),
-            Self::Average if value % 10 == 0 => grouped(value / 10),
-            Self::Average => format!("{}.{}", grouped(value / 10), value % 10),
-            Self::Other(_) => format!("[unknown] {}", grouped(value)),
+            Self::Average if value % 10 == 0 => count(value / 10),
+            Self::Average => format!("{}.{}", count(value / 10), value % 10),
+            Self::Other(_) => format!("[unknown] {}", count(value)),
         }
     }
-}
-
-fn grouped(number: i64) -> String {
-    let digits = number.unsigned_abs().to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    format!("{}{}", if number < 0 { "-" } else { "" }, groups.join(","))
 }
 
 /// A unit is used from twice its size.

@@ -3,8 +3,6 @@
 //! Every worker does all three steps for a piece: read, decode, deliver. The first and last are taken
 //! in turns. So a piece's text stays in one core's cache, and events can borrow from it.
 
-use std::ops::ControlFlow;
-
 use events::Event;
 use logs::{Content, Log, Notice, Piece, Reader};
 use parking_lot::{Condvar, Mutex};
@@ -38,12 +36,6 @@ pub struct Place {
     pub stored_bytes: u64,
 }
 
-pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut start = 0;
-    memchr::memchr_iter(b'\n', text)
-        .map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
-}
-
 fn decode(bytes: &[u8]) -> Line<'_> {
     if bytes.is_empty() {
         return Line::Blank;
@@ -54,17 +46,17 @@ fn decode(bytes: &[u8]) -> Line<'_> {
     }
 }
 
-/// Calls `deliver` with each piece's place and content, until the log ends or it says to stop. After a
-/// stop, pieces have been read that were not delivered. After an error, none have.
+/// Calls `deliver` with each piece's place and content, until the log ends. After an error, every piece
+/// that was read has been delivered.
 pub fn run(
     reader: &mut Reader,
     threads: usize,
-    deliver: impl FnMut(Place, Delivery<'_>) -> ControlFlow<()> + Send,
-) -> Result<ControlFlow<()>, logs::Error> {
+    deliver: impl FnMut(Place, Delivery<'_>) + Send,
+) -> Result<(), logs::Error> {
     let workers = if reader.log().size() < SMALL_LOG_BYTES { 1 } else { threads.clamp(1, MOST_WORKERS) };
     let pipeline = Pipeline {
         input: Mutex::new(Input { reader, next_turn: 0, end: None }),
-        output: Mutex::new(Output { deliver, turn: 0, stopped: false }),
+        output: Mutex::new(Output { deliver, turn: 0, has_panicked: false }),
         turn_changed: Condvar::new(),
     };
     std::thread::scope(|scope| {
@@ -73,9 +65,7 @@ pub fn run(
         }
         pipeline.work();
     });
-    let flow =
-        if pipeline.output.into_inner().stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    pipeline.input.into_inner().end.unwrap_or(Ok(())).map(|()| flow)
+    pipeline.input.into_inner().end.unwrap_or(Ok(()))
 }
 
 struct Pipeline<'r, F> {
@@ -93,30 +83,30 @@ struct Input<'r> {
 struct Output<F> {
     deliver: F,
     turn: u64,
-    stopped: bool,
+    has_panicked: bool,
 }
 
-impl<F: FnMut(Place, Delivery<'_>) -> ControlFlow<()>> Pipeline<'_, F> {
+impl<F: FnMut(Place, Delivery<'_>)> Pipeline<'_, F> {
     fn work(&self) {
         let _stop_on_panic = StopOnPanic(self);
         let mut buffer = Vec::new();
         let mut expected_lines = 0;
         while let Some((turn, place, content)) = self.read(&mut buffer) {
             let mut decoded = Vec::with_capacity(expected_lines);
-            decoded.extend(lines(&buffer).map(decode));
+            decoded.extend(logs::lines(&buffer).map(decode));
             expected_lines = decoded.len() + decoded.len() / 4;
             let delivery = match content {
                 Content::Lines => Delivery::Lines(&decoded),
                 Content::Notice(notice) => Delivery::Notice(notice),
             };
             let mut output = self.output.lock();
-            self.turn_changed.wait_while(&mut output, |output| output.turn != turn && !output.stopped);
-            output.stopped = output.stopped || (output.deliver)(place, delivery).is_break();
-            output.turn += 1;
-            self.turn_changed.notify_all();
-            if output.stopped {
+            self.turn_changed.wait_while(&mut output, |output| output.turn != turn && !output.has_panicked);
+            if output.has_panicked {
                 return;
             }
+            (output.deliver)(place, delivery);
+            output.turn += 1;
+            self.turn_changed.notify_all();
         }
     }
 
@@ -148,7 +138,7 @@ struct StopOnPanic<'p, 'r, F>(&'p Pipeline<'r, F>);
 impl<F> Drop for StopOnPanic<'_, '_, F> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.0.output.lock().stopped = true;
+            self.0.output.lock().has_panicked = true;
             self.0.turn_changed.notify_all();
         }
     }
@@ -158,20 +148,18 @@ pub fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-/// Gives each event of a log and its line's length, in order. Lines that hold none are passed over.
-pub fn for_each_event(log: &Log, mut visit: impl FnMut(&Event<'_>, usize) + Send) -> Result<(), logs::Error> {
-    let deliver = |_, delivery: Delivery<'_>| {
-        let Delivery::Lines(lines) = delivery else { return ControlFlow::Continue(()) };
+/// Gives each event of a log, in order. Lines that hold none are passed over.
+pub fn for_each_event(log: &Log, mut visit: impl FnMut(&Event<'_>) + Send) -> Result<(), logs::Error> {
+    run(&mut Reader::new(log), all_cores(), |_, delivery| {
+        let Delivery::Lines(lines) = delivery else { return };
         for line in lines {
             match line {
                 Line::Blank => {}
-                Line::Event(event, length) => visit(event, *length),
+                Line::Event(event, _) => visit(event),
                 Line::Doubtful(bytes) => {
-                    _ = events::decode(&events::repair(bytes)).map(|event| visit(&event, bytes.len()))
+                    _ = events::decode(&events::repair(bytes)).map(|event| visit(&event))
                 }
             }
         }
-        ControlFlow::Continue(())
-    };
-    run(&mut Reader::new(log), all_cores(), deliver).map(drop)
+    })
 }

@@ -1,6 +1,5 @@
 //! One log's replay: keeps its place, and names what is wrong there.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use logs::{Codec, Log, Notice, Obstacle, Reader};
@@ -25,7 +24,7 @@ impl Default for Options {
 /// Replays an expanded log as it stands, into memory.
 pub fn replay(log: &Log, options: Options) -> Result<Application, logs::Error> {
     let mut replay = Replay::new(log, options, Arc::new(MemoryBlobs::default()));
-    let _ = replay.read(|_| ControlFlow::Continue(()))?;
+    replay.read(|_| ())?;
     Ok(replay.finish())
 }
 
@@ -48,22 +47,10 @@ impl Replay {
         Self { reader: Reader::new(log), fold, threads: options.threads, part: None }
     }
 
-    pub fn log(&self) -> &Log {
-        self.reader.log()
-    }
-
-    pub fn set_threads(&mut self, threads: usize) {
-        self.threads = threads;
-    }
-
     /// Reads to the end of the log as it was last given. After an error it may be called again.
     ///
     /// `progress` gets how much of the log's stored size is read, after each piece. It may block.
-    /// If it breaks, so does this, and the replay must be thrown away.
-    pub fn read(
-        &mut self,
-        mut progress: impl FnMut(u64) -> ControlFlow<()> + Send,
-    ) -> Result<ControlFlow<()>, logs::Error> {
+    pub fn read(&mut self, mut progress: impl FnMut(u64) + Send) -> Result<(), logs::Error> {
         let Self { reader, fold, threads, part: current } = self;
         let log = reader.log().clone();
         pipeline::run(reader, *threads, |Place { part, stored_bytes }, delivery| {

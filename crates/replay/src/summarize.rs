@@ -4,7 +4,6 @@ use logs::{Log, Reader};
 use model::Summary;
 
 use crate::header::Header;
-use crate::pipeline::lines;
 
 /// Spark writes the start and the environment within its first few lines, unless executors register first.
 const MOST_HEAD_LINES: usize = 20_000;
@@ -54,7 +53,7 @@ fn observe(header: &mut Header, text: &[u8]) -> usize {
             let _ = observe_line(&events::repair(bytes));
         }
     };
-    lines(text).inspect(observe_bytes).count()
+    logs::lines(text).inspect(observe_bytes).count()
 }
 
 /// For a log that gives no application id. It does not change when the application ends.

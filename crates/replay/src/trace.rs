@@ -115,7 +115,7 @@ impl Tracer {
         };
         let line_bytes = u32::try_from(line_bytes).unwrap_or(u32::MAX);
         self.push(Step::JobStart { job, time: start.time.unwrap_or(-1), line_bytes, stages });
-        if let Some(id) = start.properties.get("spark.sql.execution.id").and_then(|id| id.parse().ok()) {
+        if let Some(id) = crate::jobs::execution_id(start) {
             let query = self.query(id, QueryStep::JobStart);
             self.queries_of_running_jobs.insert(job, query);
         }

@@ -1,6 +1,5 @@
 //! What replay adds to Spark's own bookkeeping, which the binary's REST tests compare with Spark.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -65,7 +64,7 @@ fn neither_threads_nor_a_snapshot_change_the_result() {
     let alone = replay::replay(&log, Options { threads: 1, ..Options::default() }).unwrap();
     let mut replay =
         Replay::new(&log, Options { threads: 4, ..Options::default() }, Arc::new(MemoryBlobs::default()));
-    assert!(replay.read(|_| ControlFlow::Continue(())).unwrap().is_continue());
+    replay.read(|_| ()).unwrap();
     assert_eq!(contents(&replay.snapshot()), contents(&alone));
     assert_eq!(contents(&replay.finish()), contents(&alone));
 }

@@ -155,12 +155,7 @@ fn zip_time(milliseconds: i64) -> Option<DateTime> {
 fn redact(lines: &[u8], redactor: &mut Redactor, out: &mut Vec<u8>) -> u64 {
     let is_json = |text: &str| !matches!(events::decode(text), Err(events::Error::NotJson(_)));
     let mut left_out = 0;
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', lines) {
-        let line = lines[std::mem::replace(&mut start, end + 1)..end].trim_ascii();
-        if line.is_empty() {
-            continue;
-        }
+    for line in logs::lines(lines).filter(|line| !line.is_empty()) {
         let repaired = (!str::from_utf8(line).is_ok_and(is_json)).then(|| events::repair(line));
         let readable =
             repaired.as_deref().map_or(Some(line), |text| is_json(text).then_some(text.as_bytes()));

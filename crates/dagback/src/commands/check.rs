@@ -3,15 +3,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
-use indicatif::ProgressIterator;
+use indicatif::ProgressBar;
 use logs::{Log, PassedOver, Reason};
 use model::Application;
 use model::format::{count, counted};
 use model::text::for_terminal;
 use serde::Serialize;
 
-use super::scenario::{print_json, table};
 use crate::input::InputFlags;
+use crate::output::{print_json, table};
 
 /// Read logs whole, and list what is wrong with them and every file that was passed over
 #[derive(clap::Args)]
@@ -96,16 +96,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Err(error) => report.errors.push(error.to_string()),
         }
     }
-    for log in logs.iter().progress() {
+    let progress = ProgressBar::new(logs.len() as u64);
+    let check = |log: &Log| {
         let replayed = catch_unwind(AssertUnwindSafe(|| input.replay(log)));
-        match replayed.unwrap_or_else(|_| Err(anyhow!("dagback failed on it, which is a bug"))) {
-            Ok(app) => report.logs.push(Checked::new(log, app)),
+        progress.inc(1);
+        let app = replayed.unwrap_or_else(|_| Err(anyhow!("dagback failed on it, which is a bug")))?;
+        anyhow::Ok(Checked::new(log, app))
+    };
+    for (log, checked) in logs.iter().zip(logs::map_together(&logs, check)) {
+        match checked {
+            Ok(checked) => report.logs.push(checked),
             Err(error) => {
                 let (address, reason) = (log.address().to_owned(), Reason::Unreachable(error.to_string()));
                 report.passed_over.push(PassedOver { address, reason }.into());
             }
         }
     }
+    progress.finish_and_clear();
     let is_unreadable = !report.errors.is_empty() || report.passed_over.iter().any(|file| file.unreadable);
     let worst = report.logs.iter().map(|log| log.verdict).max().unwrap_or_default();
     report.verdict = if is_unreadable { Verdict::Unreadable } else { worst };

@@ -6,14 +6,18 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use logs::Log;
-use model::Application;
 use model::format::{count, counted};
 use model::text::for_terminal;
+use model::{Application, Summary};
 use retention::{Compared, ComparisonCsv, Figures, Fleet, Limit, Scenario};
 use serde::Serialize;
 
-use super::scenario::{Flags, paragraph, print_json, table};
+use super::scenario::Flags;
 use crate::input::Input;
+use crate::output::{paragraph, print_json, table};
+
+/// Results are summed after so many logs, so that a large fleet takes no more memory than a small one.
+const LOGS_PER_BATCH: usize = 128;
 
 /// Put retention settings side by side, for one log or for a whole fleet
 ///
@@ -48,6 +52,25 @@ struct Comparison {
 struct Named {
     application: String,
     log: String,
+}
+
+/// What is kept of an application once it has been compared.
+struct Examined {
+    summary: Summary,
+    is_incomplete: bool,
+    compared: Vec<Compared>,
+    figures: Figures,
+}
+
+impl Examined {
+    fn new(app: Application, scenarios: &[Scenario]) -> Result<Self> {
+        Ok(Self {
+            is_incomplete: app.source.compacted || app.is_damaged(),
+            compared: retention::compare(&app, scenarios)?,
+            figures: retention::figures(&app, &scenarios[0])?,
+            summary: app.summary,
+        })
+    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -89,28 +112,30 @@ fn compare(
     let (mut sums, mut figures, mut notes) =
         (Vec::<Compared>::new(), Vec::<(Named, Figures)>::new(), Vec::new());
     let mut incomplete = 0_u32;
-    for log in progress.wrap_iter(logs.iter()) {
+    let examine = |log: &Log| {
         progress.set_message(for_terminal(log.name()).into_owned());
-        let application: Application = match input.replay(log) {
+        let examined = input.replay(log).and_then(|app| Examined::new(app, scenarios));
+        progress.inc(1);
+        examined
+    };
+    let batches = logs.chunks(LOGS_PER_BATCH).flat_map(|batch| logs::map_together(batch, examine));
+    for (log, examined) in logs.iter().zip(batches) {
+        let one = match examined {
             Err(error) if logs.len() > 1 => {
                 notes.push(format!("{} is left out: {error:#}", log.address()));
                 continue;
             }
-            replayed => replayed?,
+            examined => examined?,
         };
-        incomplete += u32::from(
-            application.source.compacted || application.anomalies.iter().any(|it| it.kind.is_damage()),
-        );
-        let compared = retention::compare(&application, scenarios)?;
+        incomplete += u32::from(one.is_incomplete);
         if let Some(csv) = &mut csv {
-            progress.suspend(|| csv.add(&application.summary, &compared))?;
+            progress.suspend(|| csv.add(&one.summary, &one.compared))?;
         }
-        sums.iter_mut().zip(&compared).for_each(|(sum, one)| sum.add(one));
+        sums.iter_mut().zip(&one.compared).for_each(|(sum, row)| sum.add(row));
         if sums.is_empty() {
-            sums = compared;
+            sums = one.compared;
         }
-        let named = Named { application: application.summary.id.clone(), log: log.address().to_owned() };
-        figures.push((named, retention::figures(&application, &scenarios[0])?));
+        figures.push((Named { application: one.summary.id, log: log.address().to_owned() }, one.figures));
     }
     progress.finish_and_clear();
     ensure!(!figures.is_empty(), "{}", notes.concat());

@@ -1,5 +1,5 @@
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use dag::{Dag, Subject, View};
 
 use crate::input::InputFlags;
+use crate::output::print_json;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,23 +55,20 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (_, Some(id), _) => Subject::Stage { id, attempt: args.attempt },
         (.., id) => Subject::Query(id.context("name a --job, a --stage or a --query")?),
     };
-    if app.anomalies.iter().any(|anomaly| anomaly.kind.is_damage()) {
+    if app.is_damaged() {
         eprintln!("dagback: the log is damaged, so some events are missing; `dagback check` says where");
     }
     let dag = Dag::of(&app, subject)?;
 
     let view = if args.unfold { View::whole() } else { View::default() };
-    let mut out = BufWriter::new(io::stdout().lock());
     if let Some((path, write)) = drawing {
         fs::write(path, write(&dag.graph(&view, None)))
             .with_context(|| format!("cannot write {}", path.display()))?;
     } else if args.json {
-        serde_json::to_writer_pretty(&mut out, &dag.json())?;
-        writeln!(out)?;
+        print_json(&dag.json())?;
     } else {
-        out.write_all(dag.text(&view).as_bytes())?;
+        io::stdout().write_all(dag.text(&view).as_bytes())?;
     }
-    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }
 

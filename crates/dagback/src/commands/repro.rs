@@ -32,7 +32,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let log = input.log(&args.log)?;
     ensure!(!is_real_log(&input, output), "{} is an event log; name another file after -o", output.display());
     let mut repro = Repro::default();
-    replay::for_each_event(&log, |event, _| repro.add(event))?;
+    replay::for_each_event(&log, |event| repro.add(event))?;
     repro.save(output).with_context(|| format!("cannot write {}", output.display()))?;
 
     let name = output.to_string_lossy();

@@ -7,7 +7,8 @@ use model::text::for_terminal;
 use retention::words::ranges;
 use retention::{Limit, Report, Ui};
 
-use super::scenario::{Flags, paragraph, print_json, table};
+use super::scenario::Flags;
+use crate::output::{paragraph, print_json, table};
 
 /// Say what Spark's own UI keeps of an application, and the settings that would lose nothing
 #[derive(clap::Args)]

@@ -1,18 +1,13 @@
-//! What `why`, `retention` and `compare` share: the flags that name a scenario, and their way of printing.
+//! The flags that name a scenario, which `why`, `retention` and `compare` share.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use comfy_table::{CellAlignment, Table, presets};
-use model::text::for_terminal;
+
 use retention::{Grid, Scenario, Ui};
 use server::settings::{Conf, parse_pair, read_properties};
 
 use crate::input::Input;
-
-/// Sentences are wrapped to this many characters.
-const WIDTH: usize = 100;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -77,38 +72,4 @@ fn read_settings(path: &Path) -> Result<(Conf, Scenario)> {
     let settings = read_properties(path)?;
     let scenario = Scenario::from_settings(&settings).with_context(|| path.display().to_string())?;
     Ok((settings, scenario))
-}
-
-pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
-    serde_json::to_writer_pretty(&mut out, value)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
-}
-
-/// Sentences, wrapped, that hang from a label.
-pub fn paragraph(label: &str, text: &str) -> String {
-    let mut lines = vec![label.to_owned()];
-    for word in for_terminal(text).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.len() == label.len() => *line += word,
-            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
-            _ => lines.push(" ".repeat(label.len()) + word),
-        }
-    }
-    lines.join("\n")
-}
-
-/// A column that holds only numbers is set to the right.
-pub fn table(header: Vec<String>, rows: Vec<Vec<String>>) -> String {
-    let is_number = |cell: &String| cell.chars().all(|c| c.is_ascii_digit() || ",%".contains(c));
-    let numeric: Vec<bool> = (0..header.len()).map(|at| rows.iter().all(|row| is_number(&row[at]))).collect();
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header);
-    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| for_terminal(cell))));
-    for (column, numeric) in table.column_iter_mut().zip(numeric) {
-        column.set_padding((0, 2));
-        column.set_cell_alignment(if numeric { CellAlignment::Right } else { CellAlignment::Left });
-    }
-    table.trim_fmt()
 }

@@ -2,11 +2,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use logs::Log;
+
 use retention::{Address, Explanation, Subject, Ui};
 
-use super::scenario::{Flags, paragraph, print_json};
-use crate::input::Input;
+use super::scenario::Flags;
+use crate::output::{paragraph, print_json};
 
 /// Explain why Spark shows no DAG for a job or stage, and how to get it back
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .context("that address names no job or stage: copy it from the page that lacks its DAG")?;
     let (scenario, input) = args.flags.scenario(address.ui)?;
     let log = match &address.application {
-        Some(id) => find_log(&input, path, id, address.attempt.as_deref())?,
+        Some(id) => input.log_of(path, id, address.attempt.as_deref())?,
         None => input.log(path)?,
     };
     let explanation = retention::why(&input.replay(&log)?, &scenario, subject)?;
@@ -61,26 +61,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print(&explanation)?;
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// With no attempt given, the latest, as in Spark.
-fn find_log(input: &Input, path: &str, id: &str, attempt: Option<&str>) -> Result<Log> {
-    let listing = input.list(path)?;
-    listing.require_a_log()?;
-    // Spark names a log after its application, so the others are opened only if it was renamed.
-    let plain = |text: &str| text.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
-    let (named, others): (Vec<_>, Vec<_>) =
-        listing.logs.into_iter().partition(|log| plain(log.name()).contains(&plain(id)));
-    let latest = |logs: Vec<Log>| {
-        let logs = logs.into_iter().filter_map(|log| Some((replay::summarize(&log).ok()?, log)));
-        let attempts =
-            logs.filter(|(it, _)| it.id == id && (attempt.is_none() || it.attempt.as_deref() == attempt));
-        attempts.max_by_key(|(summary, _)| summary.started).map(|(_, log)| log)
-    };
-    latest(named).or_else(|| latest(others)).with_context(|| {
-        let attempt = attempt.map_or_else(String::new, |attempt| format!(", attempt {attempt}"));
-        format!("{path} holds no log of application {id}{attempt}: give the history server's spark.history.fs.logDirectory")
-    })
 }
 
 fn print(explanation: &Explanation) -> io::Result<()> {

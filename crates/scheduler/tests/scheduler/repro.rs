@@ -16,7 +16,7 @@ use crate::support::{any_program, fixture, logs_at, more_logs, replayed, seeded,
 
 fn reduce(log: &Log, to: &Path) {
     let mut repro = Repro::default();
-    replay::for_each_event(log, |event, _| repro.add(event)).unwrap();
+    replay::for_each_event(log, |event| repro.add(event)).unwrap();
     repro.save(to).unwrap();
 }
 

@@ -114,7 +114,7 @@ pub fn logs_at(path: &Path) -> Vec<Log> {
 /// Every event of every log at `path`, with its log's name.
 pub fn each_event(path: &Path, mut visit: impl FnMut(&str, &Event) + Send) {
     for log in logs_at(path) {
-        replay::for_each_event(&log, |event, _| visit(log.name(), event)).unwrap();
+        replay::for_each_event(&log, |event| visit(log.name(), event)).unwrap();
     }
 }
 
