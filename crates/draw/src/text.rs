@@ -1,19 +1,18 @@
-//! Measures text without a font. The widths are those of a wide sans-serif, so that the usual ones fit.
+//! Measures text without a font. The widths are about DejaVu Sans's, the widest that a browser is likely
+//! to choose, so that the others fit too.
 
 use crate::geometry::{Point, point};
 use crate::graph::{Card, Font, Line};
 
 /// Lines are cut to this many pixels.
-const WIDEST_LINE: i32 = 250;
+const WIDEST_LINE: i32 = 264;
 const ASIDE_GAP: i32 = 12;
 
 impl Font {
-    /// In tenths of a pixel: the style sheet's size, scaled to the fonts that it names.
+    /// In tenths of a pixel: the style sheet's size, and for a title what bold adds to it.
     fn size(self) -> i32 {
         match self {
-            Self::Title => 130,
-            Self::Text => 114,
-            Self::Note => 105,
+            Self::Title => 143, Self::Text => 120, Self::Note => 110,
         }
     }
 

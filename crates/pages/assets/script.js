@@ -40,7 +40,11 @@ const naturalSize = (viewport) => drawing(viewport).viewBox.baseVal;
 /** @param {HTMLElement} viewport */
 const scaleOf = (viewport) => Number(drawing(viewport).getAttribute("width")) / naturalSize(viewport).width;
 /** @param {HTMLElement} viewport */
-const scaleToFitWidth = (viewport) => Math.min(1, (viewport.offsetWidth - 18) / naturalSize(viewport).width);
+const mapOf = (viewport) => /** @type {HTMLElement} */ (viewport.nextElementSibling);
+/** @param {HTMLElement} viewport */
+const widthWithoutMap = (viewport) => viewport.offsetWidth + mapOf(viewport).offsetWidth;
+/** @param {HTMLElement} viewport */
+const scaleToFitWidth = (viewport) => Math.min(1, (widthWithoutMap(viewport) - 18) / naturalSize(viewport).width);
 /** @param {HTMLElement} viewport */
 const scaleToFit = (viewport) => Math.min(scaleToFitWidth(viewport), (viewport.offsetHeight - 18) / naturalSize(viewport).height);
 
@@ -48,7 +52,48 @@ const scaleToFit = (viewport) => Math.min(scaleToFitWidth(viewport), (viewport.o
 function setScale(viewport, scale) {
   drawing(viewport).setAttribute("width", String(naturalSize(viewport).width * scale));
   drawing(viewport).setAttribute("height", String(naturalSize(viewport).height * scale));
+  updateMap(viewport);
 }
+
+// A graph that is both too wide and too tall gets a map beside it: its boxes, and the part in sight.
+/** @param {HTMLElement} viewport */
+function updateMap(viewport) {
+  const [map, graph, scale] = [mapOf(viewport), drawing(viewport), scaleOf(viewport)];
+  const { width, height } = naturalSize(viewport);
+  map.hidden = width * scale <= widthWithoutMap(viewport) || height * scale <= viewport.offsetHeight;
+  if (map.hidden) return;
+  if (!map.firstElementChild) {
+    map.innerHTML = `<svg class="graph" viewBox="0 0 ${width} ${height}"><rect class="seen"/></svg>`;
+    for (const box of graph.querySelectorAll("g > rect")) {
+      const card = document.createElementNS(graph.namespaceURI, "g");
+      card.setAttribute("class", box.parentElement?.getAttribute("class") ?? "");
+      card.append(box.cloneNode());
+      map.firstElementChild?.lastElementChild?.before(card);
+    }
+  }
+  const seen = { x: viewport.scrollLeft, y: viewport.scrollTop, width: viewport.clientWidth, height: viewport.clientHeight };
+  for (const [name, pixels] of Object.entries(seen)) one(".seen", map).setAttribute(name, String(pixels / scale));
+}
+
+addEventListener("scroll", (event) => {
+  const viewport = around(event, ".viewport");
+  if (viewport) updateMap(viewport);
+}, { capture: true });
+
+addEventListener("pointerdown", (down) => {
+  const map = around(down, ".map > svg");
+  if (!(map instanceof SVGSVGElement) || down.button !== 0) return;
+  const viewport = /** @type {HTMLElement} */ (map.parentElement?.previousElementSibling);
+  /** @param {PointerEvent} pointer */
+  const centreOn = ({ clientX, clientY }) => {
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(map.getScreenCTM()?.inverse());
+    viewport.scrollTo(x * scaleOf(viewport) - viewport.clientWidth / 2, y * scaleOf(viewport) - viewport.clientHeight / 2);
+  };
+  centreOn(down);
+  map.setPointerCapture(down.pointerId);
+  map.onpointermove = centreOn;
+  map.onlostpointercapture = () => (map.onpointermove = null);
+});
 
 /** @param {HTMLElement} viewport @param {number} factor @param {number} [x] @param {number} [y] */
 function zoom(viewport, factor, x, y) {
@@ -72,7 +117,7 @@ function reveal(viewport, id) {
   if (box.left < frame.left || box.right > frame.right) {
     viewport.scrollLeft += box.left - frame.left - Math.max(0, frame.width - box.width) / 2;
   }
-  if (box.top < frame.top || box.top + 80 > frame.bottom) viewport.scrollTop += box.top - frame.top - 40;
+  if (box.top < frame.top || box.top + 80 > frame.bottom) viewport.scrollTop += box.top - frame.top - frame.height / 3;
 }
 
 // A graph opens whole if it is then large enough to read. Otherwise it opens readable, and scrolls.

@@ -206,7 +206,9 @@ fn columns<'a>(request: &'a Request, listing: &Listing, table: Table<'a, &'a Ent
         .column(Column::text("Version", |entry: &Entry| &entry.summary.spark_version))
         .column_if(
             several,
-            Column::text("Source", source).shown(move |entry| html! { (shorten(source(entry), 14)) }),
+            Column::text("Source", source).shown(
+                move |entry| html! { span title=(entry.directory.name) { (shorten(source(entry), 14)) } },
+            ),
         )
         .column(Column::new(
             "Log",

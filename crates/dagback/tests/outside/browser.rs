@@ -51,6 +51,31 @@ fn a_job_unfolds_in_place_and_its_links_lead_on() {
     assert_eq!(json!(browser.complaints()), json!([]));
 }
 
+#[test]
+fn a_large_plan_has_a_map_that_moves_it() {
+    let server = serve([fixture("logs/sql-4.3.0.zstd")]);
+    let app = &server.applications()[0];
+    let queries = server.json(&format!("/api/v1/applications/{app}/sql?planDescription=false"));
+    let size = |query: &&serde_json::Value| query["nodes"].as_array().unwrap().len();
+    let largest = &queries.as_array().unwrap().iter().max_by_key(size).unwrap()["id"];
+    let browser = Browser::start();
+    browser.open(&format!("{}/history/{app}/SQL/execution/?id={largest}", server.url));
+    let has_map = "!document.querySelector('.map').hidden";
+    browser.type_into(".viewport", "++++++++");
+    browser.wait_for(has_map);
+    let boxes =
+        |within| browser.evaluate(&format!("document.querySelectorAll('#plan {within} g > rect').length"));
+    assert_eq!(boxes(".map"), boxes(".viewport"));
+
+    browser.click(".map > svg");
+    browser.wait_for(
+        "[document.querySelector('.viewport')].every(it =>
+            Math.abs(2 * it.scrollTop + it.clientHeight - it.scrollHeight) < it.scrollHeight / 20)",
+    );
+    browser.type_into(".viewport", "0");
+    assert_eq!((browser.evaluate(has_map), json!(browser.complaints())), (json!(false), json!([])));
+}
+
 /// What a person would see as broken.
 const FLAWS: &str = "[
     ...(document.documentElement.scrollWidth > innerWidth ? ['the page is wider than the window'] : []),

@@ -122,7 +122,10 @@ pub fn graph_panel(
                     button data-do="expand" { "Full screen" }
                 }
             }
-            .viewport tabindex="0" data-focus=(focus) { (PreEscaped(drawing)) }
+            .with-map {
+                .viewport tabindex="0" data-focus=(focus) { (PreEscaped(drawing)) }
+                .map hidden aria-hidden="true" {}
+            }
             .legend { (key) }
         }
     }
