@@ -42,3 +42,10 @@ pub fn table(header: Vec<String>, rows: Vec<Vec<String>>) -> String {
     }
     table.trim_fmt()
 }
+
+/// For output that a person may not read, or that has no place for a note.
+pub fn warn_if_damaged(app: &model::Application) {
+    if app.is_damaged() {
+        eprintln!("dagback: the log is damaged, so some events are missing; `dagback check` says where");
+    }
+}

@@ -12,7 +12,9 @@ impl Font {
     /// In tenths of a pixel: the style sheet's size, and for a title what bold adds to it.
     fn size(self) -> i32 {
         match self {
-            Self::Title => 143, Self::Text => 120, Self::Note => 110,
+            Self::Title => 143,
+            Self::Text => 120,
+            Self::Note => 110,
         }
     }
 

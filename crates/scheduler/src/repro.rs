@@ -32,11 +32,13 @@ type Attempt = (u32, u32);
 /// Give it a log's events in order, then [`save`](Self::save) it.
 #[derive(Default)]
 pub struct Repro {
-    kept: BTreeMap<Position, Event<'static>>,
+    /// Boxed, since a tree that is filled in order leaves half of each node empty.
+    kept: BTreeMap<Position, Box<Event<'static>>>,
     position: Position,
     spark_version: Option<String>,
     /// Added to every time, so that the log does not say when the application ran.
     shift: Option<i64>,
+    last_time: i64,
     open: FxHashMap<Attempt, OpenStage>,
     /// By stage id.
     last_rdds: FxHashMap<u32, u32>,
@@ -61,37 +63,34 @@ impl Repro {
             self.last_rdds.extend(stages.iter().filter_map(|stage| Some((stage.id, stage.rdds.first()?.id))));
         }
         let reduced = self.reduce(event);
-        self.kept.extend(reduced.map(|event| (self.position, event)));
+        self.kept.extend(reduced.map(|event| (self.position, Box::new(event))));
     }
 
     /// Writes one file, compressed if its name ends in `.zstd` as Spark's own do.
     pub fn save(self, path: &Path) -> io::Result<()> {
-        let mut body = Vec::new();
+        let hash = FxBuildHasher.hash_one((Vec::from_iter(self.kept.keys()), self.last_time));
+        let id = Some(format!("{ANY}-{:08x}", hash as u32).into());
+        let start =
+            ApplicationStart { name: ANY.into(), id, time: START, user: ANY.into(), ..<_>::default() };
+        let version = self.spark_version.map(|it| Event::LogStart(LogStart { spark_version: it.into() }));
+        let head = [Event::EnvironmentUpdate(EnvironmentUpdate::default()), Event::ApplicationStart(start)];
+
+        let zstd = path.extension().is_some_and(|extension| extension == "zstd");
+        let mut file = Part::create(path, LogOptions { zstd, ..LogOptions::default() })?;
         // A gap in task ids would read as a sign of dropped events.
         let mut task_ids = FxHashMap::default();
-        for mut event in self.kept.into_values() {
+        let mut line = Vec::new();
+        for mut event in version.into_iter().chain(head).chain(self.kept.into_values().map(|event| *event)) {
             if let Event::TaskStart(TaskStart { task, .. }) | Event::TaskEnd(TaskEnd { task, .. }) =
                 &mut event
             {
                 let next = task_ids.len() as i64;
                 task.id = *task_ids.entry(task.id).or_insert(next);
             }
-            write_line(&mut body, &event)?;
+            line.clear();
+            write_line(&mut line, &event)?;
+            file.out().write_all(&line)?;
         }
-        let mut head = Vec::new();
-        if let Some(version) = self.spark_version {
-            write_line(&mut head, &Event::LogStart(LogStart { spark_version: version.into() }))?;
-        }
-        write_line(&mut head, &Event::EnvironmentUpdate(EnvironmentUpdate::default()))?;
-        let id = Some(format!("{ANY}-{:08x}", FxBuildHasher.hash_one(&body) as u32).into());
-        let start =
-            ApplicationStart { name: ANY.into(), id, time: START, user: ANY.into(), ..<_>::default() };
-        write_line(&mut head, &Event::ApplicationStart(start))?;
-
-        let zstd = path.extension().is_some_and(|extension| extension == "zstd");
-        let mut file = Part::create(path, LogOptions { zstd, ..LogOptions::default() })?;
-        file.out().write_all(&head)?;
-        file.out().write_all(&body)?;
         file.finish()
     }
 
@@ -206,7 +205,11 @@ impl Repro {
 
     /// Keeps order and ties. A time of 0 or less means none, which Spark treats differently.
     fn time(&mut self, time: i64) -> i64 {
-        if time <= 0 { time } else { time.saturating_add(*self.shift.get_or_insert(START - time)).max(1) }
+        if time <= 0 {
+            return time;
+        }
+        self.last_time = time.saturating_add(*self.shift.get_or_insert(START - time)).max(1);
+        self.last_time
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use dag::{Dag, Subject, View};
 
 use crate::input::InputFlags;
-use crate::output::print_json;
+use crate::output::{print_json, warn_if_damaged};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,9 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         (_, Some(id), _) => Subject::Stage { id, attempt: args.attempt },
         (.., id) => Subject::Query(id.context("name a --job, a --stage or a --query")?),
     };
-    if app.is_damaged() {
-        eprintln!("dagback: the log is damaged, so some events are missing; `dagback check` says where");
-    }
+    warn_if_damaged(&app);
     let dag = Dag::of(&app, subject)?;
 
     let view = if args.unfold { View::whole() } else { View::default() };

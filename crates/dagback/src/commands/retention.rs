@@ -8,7 +8,7 @@ use retention::words::ranges;
 use retention::{Limit, Report, Ui};
 
 use super::scenario::Flags;
-use crate::output::{paragraph, print_json, table};
+use crate::output::{paragraph, print_json, table, warn_if_damaged};
 
 /// Say what Spark's own UI keeps of an application, and the settings that would lose nothing
 #[derive(clap::Args)]
@@ -28,8 +28,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (scenario, input) = args.flags.scenario(Ui::History)?;
-    let report = retention::report(&input.application(&args.log)?, &scenario)?;
+    let app = input.application(&args.log)?;
+    let report = retention::report(&app, &scenario)?;
     if args.flags.json {
+        warn_if_damaged(&app);
         print_json(&report)?;
     } else {
         print(&report)?;
