@@ -9,7 +9,11 @@ use crate::executors::Executors;
 use crate::texts::Texts;
 
 #[derive(Clone, Default)]
-pub struct Storage(BTreeMap<u32, Cached>);
+pub struct Storage {
+    rdds: BTreeMap<u32, Cached>,
+    /// By executor: what it had left after its latest update of an RDD's block, as a share of no RDD.
+    rooms: BTreeMap<String, CachedShare>,
+}
 
 #[derive(Clone)]
 struct Cached {
@@ -53,7 +57,7 @@ impl Storage {
     /// A stage is about to compute an RDD, which may be marked for caching.
     pub fn expect(&mut self, info: &RddInfo<'_>) {
         if info.storage_level.stores() {
-            self.0.entry(info.id).or_insert_with(|| Cached {
+            self.rdds.entry(info.id).or_insert_with(|| Cached {
                 rdd: CachedRdd {
                     id: info.id,
                     name: info.name.to_string(),
@@ -84,7 +88,7 @@ impl Storage {
         if let Some(executor) = &mut executor {
             change.apply_to(executor);
         }
-        let Some(cached) = rdd_id.and_then(|id| self.0.get_mut(&id)) else { return };
+        let Some(cached) = rdd_id.and_then(|id| self.rdds.get_mut(&id)) else { return };
         let more_blocks = cached.update_block(update, change);
         change.apply(&mut cached.rdd.memory_used, &mut cached.rdd.disk_used);
         let Some(executor) = executor else { return };
@@ -98,13 +102,11 @@ impl Storage {
         } else {
             cached.shares.remove(&executor.id);
         }
-        for share in self.0.values_mut().filter_map(|cached| cached.shares.get_mut(&executor.id)) {
-            note_room(share, executor);
-        }
+        self.rooms.insert(executor.id.clone(), room_of(executor));
     }
 
     pub fn unpersist(&mut self, rdd_id: u32, executors: &mut Executors, texts: &mut Texts) {
-        let Some(cached) = self.0.remove(&rdd_id) else { return };
+        let Some(cached) = self.rdds.remove(&rdd_id) else { return };
         for id in cached.blocks.values().flat_map(|block| &block.executors) {
             if let Some(executor) = executors.live(texts.id(id)) {
                 executor.rdd_blocks -= 1;
@@ -122,7 +124,7 @@ impl Storage {
     }
 
     pub fn executor_removed(&mut self, executor_id: &str) {
-        for Cached { rdd, blocks, shares, .. } in self.0.values_mut() {
+        for Cached { rdd, blocks, shares, .. } in self.rdds.values_mut() {
             shares.remove(executor_id);
             blocks.retain(|_, block| {
                 let copies = block.executors.len() as i64;
@@ -152,13 +154,14 @@ impl Storage {
                     ..wanted
                 });
             }
-            CachedRdd {
-                blocks: blocks.into_values().collect(),
-                shares: shares.into_values().collect(),
-                ..rdd
-            }
+            let with_room = |(id, share): (String, CachedShare)| {
+                let CachedShare { memory_used, disk_used, used_by_heap, .. } = share;
+                CachedShare { memory_used, disk_used, used_by_heap, ..self.rooms[&id].clone() }
+            };
+            let shares = shares.into_iter().map(with_room).collect();
+            CachedRdd { blocks: blocks.into_values().collect(), shares, ..rdd }
         };
-        self.0.into_values().map(finish).collect()
+        self.rdds.into_values().map(finish).collect()
     }
 }
 
@@ -184,14 +187,17 @@ impl Cached {
     }
 }
 
-fn note_room(share: &mut CachedShare, executor: &Executor) {
-    executor.id.clone_into(&mut share.executor);
-    executor.address().unwrap_or_default().clone_into(&mut share.address);
-    share.memory_left = executor.max_memory.saturating_sub(executor.memory_used);
-    share.left_by_heap = executor.max_by_heap.map(|max| HeapSplit {
-        on_heap: max.on_heap.saturating_sub(executor.used_by_heap.on_heap),
-        off_heap: max.off_heap.saturating_sub(executor.used_by_heap.off_heap),
-    });
+fn room_of(executor: &Executor) -> CachedShare {
+    CachedShare {
+        executor: executor.id.clone(),
+        address: executor.address().unwrap_or_default().to_owned(),
+        memory_left: executor.max_memory.saturating_sub(executor.memory_used),
+        left_by_heap: executor.max_by_heap.map(|max| HeapSplit {
+            on_heap: max.on_heap.saturating_sub(executor.used_by_heap.on_heap),
+            off_heap: max.off_heap.saturating_sub(executor.used_by_heap.off_heap),
+        }),
+        ..CachedShare::default()
+    }
 }
 
 fn describe(level: &StorageLevel) -> String {
