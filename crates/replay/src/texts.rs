@@ -56,10 +56,10 @@ pub fn sorted(properties: &Properties<'_>) -> Pairs {
     pairs
 }
 
-/// Adds one to a text's count in a short list.
+/// Adds one to a text's count, in a list that is in order of id. A new text mostly has the highest.
 pub fn tally(counts: &mut Vec<(TextId, i64)>, text: TextId) {
-    match counts.iter_mut().rev().find(|(known, _)| *known == text) {
-        Some((_, count)) => *count += 1,
-        None => counts.push((text, 1)),
+    match counts.binary_search_by_key(&text, |&(known, _)| known) {
+        Ok(at) => counts[at].1 += 1,
+        Err(at) => counts.insert(at, (text, 1)),
     }
 }
