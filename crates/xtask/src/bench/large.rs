@@ -1,13 +1,13 @@
 //! dagback alone: every codec, and inputs of ten times the usual size.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::beside_spark::{list_ours, open_ours, restart_ours, subject};
+use super::commands::{self, command_time};
 use super::inputs;
 use super::measure::{Client, Dagback, bytes_in, heading, median, megabytes, name, time, timed};
 use crate::process::run;
@@ -21,12 +21,6 @@ const SHAPES: [(&str, &str); 5] = [
     ("deep-job", "A job of 5,000 stages"),
     ("wide-union", "A stage of 10,000 RDDs"),
 ];
-
-fn command_time(command: &mut Command) -> Result<Duration> {
-    let (time, status) = timed(|| Ok(command.stdout(Stdio::null()).stderr(Stdio::null()).status()?))?;
-    ensure!(status.success(), "{command:?} failed");
-    Ok(time)
-}
 
 pub fn codecs(dagback: &Dagback, spark: &Spark) -> Result<()> {
     let mut logs = Vec::new();
@@ -60,7 +54,7 @@ pub fn shapes(dagback: &Dagback) -> Result<()> {
 }
 
 fn shape(dagback: &Dagback, log: &Path) -> Result<Vec<String>> {
-    let (store, scratch) = (TempDir::new()?, TempDir::new()?);
+    let store = TempDir::new()?;
     let subject = subject(dagback, log)?;
     let (open, memory) = open_ours(dagback, log, &subject, store.path())?;
     let stored = bytes_in(store.path())?;
@@ -84,19 +78,7 @@ fn shape(dagback: &Dagback, log: &Path) -> Result<Vec<String>> {
     );
     drop(server);
 
-    let (job, svg, repro) =
-        (subject.job.to_string(), scratch.path().join("dag.svg"), scratch.path().join("repro"));
-    let (svg, repro) = (svg.to_string_lossy(), repro.to_string_lossy());
-    let commands: [&[&str]; 6] = [
-        &["check"],
-        &["dag", "--job", &job, "-o", &svg],
-        &["retention"],
-        &["why", "--job", &job],
-        &["compare", "--conf", "spark.ui.retainedStages=1000,10000,100000"],
-        &["repro", "-o", &repro],
-    ];
-    let run = |words: &&[&'_ str]| Ok((command_time(dagback.command(*words).arg(log))?, words[0].to_owned()));
-    let slowest = commands.iter().map(run).collect::<Result<Vec<_>>>()?.into_iter().max();
+    let slowest = commands::each(dagback, log, &subject, 1)?.into_iter().zip(commands::NAMES).max();
     cells.extend(slowest.map(|(took, command)| format!("{} `{command}`", time(took))));
     Ok(cells)
 }
@@ -108,7 +90,7 @@ fn many_logs(dagback: &Dagback) -> Result<()> {
     let server = dagback.serve(folder.path(), store.path());
     let client = Client::new(&server.url);
     client.get("/api/v1/applications?limit=1")?;
-    heading("100,000 logs, while they are being indexed", "Work | Time | Size");
+    heading("100,000 logs; requests come while they are being indexed", "Work | Time | Size");
     println!(
         "| Listing, from the start of the process | {} | {} of memory |",
         time(listed),
@@ -119,6 +101,12 @@ fn many_logs(dagback: &Dagback) -> Result<()> {
     {
         let (took, body) = timed(|| client.get(path))?;
         println!("| `{path}` | {} | {} |", time(took), megabytes(body.len() as u64));
+    }
+    drop(server);
+    let address = "http://spark/history/app-000000000054321/jobs/job/?id=0";
+    for (command, more) in [("why", &[address][..]), ("check", &[]), ("compare", &[])] {
+        let took = command_time(dagback.command([command]).arg(folder.path()).args(more))?;
+        println!("| `dagback {command}` | {} | |", time(took));
     }
     Ok(())
 }

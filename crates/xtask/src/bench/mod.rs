@@ -3,6 +3,7 @@
 //! It prints Markdown tables. Only one server works at a time, so each has the whole machine.
 
 mod beside_spark;
+mod commands;
 mod inputs;
 mod large;
 mod measure;
@@ -28,6 +29,8 @@ pub enum Part {
     List,
     /// Each page and endpoint, beside Spark
     Requests,
+    /// Each command
+    Commands,
     /// Each codec
     Codecs,
     /// Commands, pages and endpoints on inputs of ten times the usual size
@@ -47,7 +50,7 @@ pub struct Args {
 }
 
 pub fn bench(args: Args) -> Result<()> {
-    let dagback = Dagback(args.binary.map_or_else(build, Ok)?);
+    let dagback = Dagback(args.binary.map_or_else(build, Ok)?.canonicalize()?);
     let spark = Spark::fetch("4.3.0")?;
     let wide = inputs::wide(&spark)?;
     let mut logs = vec![wide.clone(), in_repository("fixtures/logs/iterative-2.2.3.zstd")];
@@ -64,6 +67,9 @@ pub fn bench(args: Args) -> Result<()> {
     }
     if wanted(Part::Requests) {
         logs.iter().try_for_each(|log| beside_spark::requests(&dagback, &spark, log))?;
+    }
+    if wanted(Part::Commands) {
+        commands::table(&dagback, &logs)?;
     }
     if wanted(Part::Codecs) {
         large::codecs(&dagback, &spark)?;
