@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use listing::Entry;
-use model::Application;
+use model::{Application, Summary};
 use parking_lot::Mutex;
 use replay::Replay;
 use store::{Draft, Edition, Pages};
 
-use crate::cache::Open;
+use crate::cache::{Open, Standing};
 use crate::{Catalog, contained, count};
 
 pub fn edition(entry: &Entry) -> Edition {
@@ -62,6 +62,16 @@ impl Catalog {
         let open = open(app, edition, draft.clone());
         (*open.unsaved.lock(), *open.follower.lock()) = (Some(draft), follower);
         Ok(open)
+    }
+
+    /// Replays a log that is not listed yet, and leaves it in memory for the indexer to find. A failure is
+    /// left for the indexer too, which reports it.
+    pub(crate) fn replay_ahead(&self, entry: &Entry) -> Option<Summary> {
+        let open = contained(|| self.load(entry, |_| ())).ok()?.ok()?;
+        let (summary, bytes) = (open.app.summary.clone(), open.memory_bytes());
+        let dropped = self.work.lock().cache.insert(open, bytes, Standing::Unasked);
+        drop(dropped);
+        Some(summary)
     }
 
     /// An application that nobody asked for counts as last used when its log was written.

@@ -42,7 +42,15 @@ impl Catalog {
     /// Reads an item, unless another thread has taken it. The lock is let go meanwhile.
     pub(crate) fn read_item(&self, known: &mut MutexGuard<'_, Known>, id: &ItemId) {
         let Some(log) = known.claim(id) else { return };
-        let content = MutexGuard::unlocked(known, || contained(|| read(&log)));
+        // A new log that no other waits behind is the next to be indexed, so it need not be decoded twice.
+        let is_next = self.config.index_in_background
+            && known.unread().len() + known.reading.len() == 1
+            && known.items[id].entries.is_empty();
+        let replay = |log: &Log| {
+            let entry = entry(&self.known.lock(), id.0, (log.clone(), Summary::default()));
+            self.replay_ahead(&entry)
+        };
+        let content = MutexGuard::unlocked(known, || contained(|| read(&log, is_next.then_some(&replay))));
         count(&self.counters.summaries);
         if known.note_read(id, &log) {
             match content.unwrap_or_else(|bug| Ok(refusal(log.address(), Reason::Refused(bug)))) {
@@ -79,12 +87,14 @@ impl Catalog {
     }
 }
 
-fn read(listed: &Log) -> Result<Content, logs::Error> {
+/// `replay` gives the summary of a log that would have to be read whole anyway.
+fn read(listed: &Log, replay: Option<&impl Fn(&Log) -> Option<Summary>>) -> Result<Content, logs::Error> {
     let inside = listed.expand()?;
     let passed_over = inside.passed_over.iter().map(|file| Arc::new(file.into())).collect();
     let mut content = Content { logs: Vec::new(), passed_over };
+    let replay = replay.filter(|_| inside.logs.len() == 1);
     for log in inside.logs {
-        let summary = replay::summarize(&log)?;
+        let summary = replay::summarize_or(&log, || replay?(&log))?;
         // Spark opens its log some time before it has an id to write there.
         if log.in_progress() && summary.started == 0 && log.size() < START_BYTES && log.obstacles().is_empty()
         {

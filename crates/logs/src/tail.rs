@@ -10,8 +10,8 @@ const MOST_STORED_BYTES: u64 = 4 << 20;
 const PIECE_BYTES: usize = 64 << 10;
 
 /// The last whole lines of an expanded log: about `wanted` bytes of them, or all if there are fewer.
-/// Gives nothing if that would take decoding a large file from its start, as gzip, zip and a single
-/// zstd frame do.
+/// Gives nothing if that would take decoding the log, or a large part of it, from its start, as gzip, zip
+/// and a single zstd frame do.
 pub fn tail(log: &Log, wanted: usize) -> Result<Option<Vec<u8>>, Error> {
     let mut lines = Vec::new();
     for part in log.parts.iter().rev() {
@@ -50,7 +50,7 @@ fn tail_of(log: &Log, part: &Part, wanted: usize) -> Result<Option<(Vec<u8>, boo
             }
         }
     }
-    if size > MOST_STORED_BYTES {
+    if size > MOST_STORED_BYTES || log.parts.len() == 1 {
         return Ok(None);
     }
     last_lines(Lines::new(Unpacker::new(&part.source), Start::Newline), wanted).map(Some)

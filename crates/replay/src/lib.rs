@@ -32,4 +32,4 @@ mod trace;
 pub use pipeline::for_each_event;
 pub use redact::{DEFAULT_PATTERN, REDACTED, Redactor};
 pub use replay::{Options, Replay, replay};
-pub use summarize::summarize;
+pub use summarize::{summarize, summarize_or};

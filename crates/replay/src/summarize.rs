@@ -12,6 +12,11 @@ const TAIL_BYTES: [usize; 2] = [4 << 10, 1 << 20];
 
 /// What replaying the expanded `log` would give as its summary, less the totals.
 pub fn summarize(log: &Log) -> Result<Summary, logs::Error> {
+    summarize_or(log, || None)
+}
+
+/// The same, but if the log's end can be reached only by reading all of it, `instead` is asked first.
+pub fn summarize_or(log: &Log, instead: impl FnOnce() -> Option<Summary>) -> Result<Summary, logs::Error> {
     let mut header = Header::default();
     let mut buffer = Vec::new();
     let mut reader = Reader::for_head(log);
@@ -27,14 +32,17 @@ pub fn summarize(log: &Log) -> Result<Summary, logs::Error> {
         if header.has_ended() || log.in_progress() {
             break;
         }
-        match logs::tail(log, wanted)? {
-            Some(tail) => _ = observe(&mut header, &tail),
-            None => {
-                while reader.next(&mut buffer)?.is_some() {
-                    observe(&mut header, &buffer);
-                }
-            }
+        if let Some(tail) = logs::tail(log, wanted)? {
+            observe(&mut header, &tail);
+            continue;
         }
+        if let Some(summary) = instead() {
+            return Ok(summary);
+        }
+        while reader.next(&mut buffer)?.is_some() {
+            observe(&mut header, &buffer);
+        }
+        break;
     }
     Ok(header.finish(stand_in_name(log)))
 }

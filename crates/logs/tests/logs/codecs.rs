@@ -15,7 +15,10 @@ fn reads_each_codec_as_spark_writes_it() {
         let read = Read::of(&log);
         assert_eq!(read.notices, []);
         assert_eq!(read.text.lines().count(), 35, "{path}");
-        let last = String::from_utf8(tail(&log, 8192).unwrap().unwrap()).unwrap();
+        // The zstd log is one frame, which has no way in but its start.
+        let last = tail(&log, 1024).unwrap();
+        assert_eq!(last.is_none(), codec == Codec::Zstd, "{path}");
+        let Some(last) = last.map(|last| String::from_utf8(last).unwrap()) else { continue };
         assert!(read.text.ends_with(&last) && last.contains("SparkListenerApplicationEnd"), "{path}");
     }
 }
@@ -73,7 +76,9 @@ fn the_tail_is_the_end_of_the_text() {
     for form in FORMS {
         let folder = Folder::new();
         let log = folder.write("log", encode(form, &text, 32 << 10).bytes).only_log();
-        let last = String::from_utf8(tail(&log, 16 << 10).unwrap().unwrap()).unwrap();
+        let last = tail(&log, 16 << 10).unwrap();
+        assert_eq!(last.is_none(), [Form::ZstdOneFrame, Form::Gzip, Form::Utf16].contains(&form), "{form:?}");
+        let Some(last) = last.map(|last| String::from_utf8(last).unwrap()) else { continue };
         assert!(text.ends_with(&format!("\n{last}")), "{form:?}");
         assert!((8 << 10..17 << 10).contains(&last.len()), "{form:?}: {}", last.len());
     }
