@@ -64,11 +64,12 @@ function updateMap(viewport) {
   if (map.hidden) return;
   if (!map.firstElementChild) {
     map.innerHTML = `<svg class="graph" viewBox="0 0 ${width} ${height}"><rect class="seen"/></svg>`;
+    const frame = one(".seen", map);
     for (const box of graph.querySelectorAll("g > rect")) {
       const card = document.createElementNS(graph.namespaceURI, "g");
       card.setAttribute("class", box.parentElement?.getAttribute("class") ?? "");
       card.append(box.cloneNode());
-      map.firstElementChild?.lastElementChild?.before(card);
+      frame.before(card);
     }
   }
   const seen = { x: viewport.scrollLeft, y: viewport.scrollTop, width: viewport.clientWidth, height: viewport.clientHeight };
