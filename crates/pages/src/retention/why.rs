@@ -82,7 +82,7 @@ pub fn verdict(request: &Request, opened: &Opened, subject: Subject) -> Result<M
                 p {
                     strong { (spark) @if cause.is_retention() { " would have lost this DAG." } @else { " would not draw this DAG." } }
                     " " (diagnosis.reason) " "
-                    a href=(link) { @if cause.is_retention() { "How to get it back" } @else { "More" } }
+                    a.nowrap href=(link) { @if cause.is_retention() { "How to get it back" } @else { "More" } }
                 }
             },
         ),
