@@ -34,7 +34,7 @@ impl UnknownId {
     }
 
     fn in_log_of(self, app: &Application) -> Self {
-        Self { may_be_lost: app.is_damaged() || app.source.compacted, ..self }
+        Self { may_be_lost: app.lacks_events(), ..self }
     }
 }
 

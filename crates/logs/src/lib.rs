@@ -36,5 +36,5 @@ pub use location::{Location, StorageSettings};
 pub use log::{Fingerprint, Log, Obstacle, Part};
 pub use reader::{Content, Notice, Piece, Reader, lines};
 pub use tail::tail;
-pub use together::{REMOTE_READERS, map_together};
+pub use together::{REMOTE_READERS, all_cores, map_together};
 pub use watch::{Change, Watcher};

@@ -11,11 +11,14 @@ pub const REMOTE_READERS: usize = 16;
 /// Each may hold a whole application in memory.
 const MOST_LOCAL_READERS: usize = 8;
 
+pub fn all_cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// What `work` gives for each log, in their order.
 pub fn map_together<T: Send + Sync>(logs: &[Log], work: impl Fn(&Log) -> T + Sync) -> Vec<T> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
     let is_remote = logs.iter().any(|log| !crate::location::is_local(log.address()));
-    let readers = if is_remote { REMOTE_READERS } else { cores.min(MOST_LOCAL_READERS) };
+    let readers = if is_remote { REMOTE_READERS } else { all_cores().min(MOST_LOCAL_READERS) };
     let results: Vec<_> = logs.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let read = || {

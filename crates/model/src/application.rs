@@ -101,7 +101,11 @@ impl Application {
         find(&self.executions, id, |execution| execution.id)
     }
 
-    /// Whether events are missing from its log.
+    /// Whether damage or compaction has taken events from its log.
+    pub fn lacks_events(&self) -> bool {
+        self.source.compacted || self.is_damaged()
+    }
+
     pub fn is_damaged(&self) -> bool {
         self.anomalies.iter().any(|anomaly| anomaly.kind.is_damage())
     }

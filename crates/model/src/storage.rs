@@ -36,7 +36,7 @@ pub struct CachedShare {
     pub memory_used: i64,
     pub disk_used: i64,
     pub used_by_heap: HeapSplit,
-    /// What the executor had left when the share last changed.
+    /// What the executor had left after its latest update of any RDD's block.
     pub memory_left: i64,
     pub left_by_heap: Option<HeapSplit>,
 }

@@ -57,7 +57,7 @@ impl Task {
     pub fn scheduler_delay(&self) -> i64 {
         let busy =
             BUSY.iter().fold(self.getting_result_time(), |sum, &part| sum.wrapping_add(self.metrics[part]));
-        if self.status.has_ended() { self.duration.wrapping_sub(busy).max(0) } else { 0 }
+        scheduler_delay(self.status, self.duration.wrapping_sub(busy))
     }
 }
 
@@ -66,4 +66,8 @@ pub(crate) const BUSY: [Metric; 3] =
 
 pub(crate) fn getting_result_time(launched: i64, duration: i64, fetch_start: i64) -> i64 {
     if fetch_start > 0 { launched.wrapping_add(duration).wrapping_sub(fetch_start) } else { 0 }
+}
+
+pub(crate) fn scheduler_delay(status: TaskStatus, unaccounted: i64) -> i64 {
+    if status.has_ended() { unaccounted.max(0) } else { 0 }
 }

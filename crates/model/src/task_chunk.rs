@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::task::{BUSY, getting_result_time};
+use crate::task::{BUSY, getting_result_time, scheduler_delay};
 use crate::{Accumulator, Blob, BulkWriter, Metric, Metrics, Task, TaskStatus, TextId};
 
 const CHUNK_TASKS: usize = 1024;
@@ -236,7 +236,7 @@ pub(crate) fn append_column(chunk: &TaskChunk, column: Column, out: &mut Vec<i64
                     .for_each(|(left, busy)| *left = left.wrapping_sub(busy));
             }
             for (delay, status) in out[start..].iter_mut().zip(other(Column::Status)) {
-                *delay = if TaskStatus::ALL[status as usize].has_ended() { (*delay).max(0) } else { 0 };
+                *delay = scheduler_delay(TaskStatus::ALL[status as usize], *delay);
             }
             return;
         }

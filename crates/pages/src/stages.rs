@@ -9,7 +9,9 @@ use web::{Error, Opened, Reply, Request, Result};
 use crate::frame::{self, Tab};
 use crate::links::Links;
 use crate::ui::format::{bytes, count, duration, shorten};
-use crate::ui::{Column, Facts, Table, Tone, badge, chips, clipped, heading, progress, some_of};
+use crate::ui::{
+    Column, Facts, Table, Tone, badge, chips, clipped, heading, progress, some_of, status_choices,
+};
 use crate::{failure, spark_paging};
 
 /// In the order of [`StageStatus`]: its value in an address, its name and its tone.
@@ -163,10 +165,7 @@ fn symptom_column<'a>(title: &'a str, of: fn(&Stage) -> Option<Symptom>) -> Colu
 
 /// A table of these stages, under the name `stage`, with a filter by `status`.
 pub fn table(request: &Request, app: &Application, links: &Links, mut stages: Vec<&Stage>) -> Result<Markup> {
-    let mut counts = [0; STATUSES.len()];
-    stages.iter().for_each(|stage| counts[stage.status as usize] += 1);
-    let mut choices = vec![("", "All", stages.len())];
-    choices.extend(STATUSES.iter().zip(counts).map(|(&(value, name, _), count)| (value, name, count)));
+    let mut choices = status_choices(&STATUSES, &stages, |stage| stage.status as usize);
     choices.push(("outlier", "Outliers", stages.iter().filter(|stage| is_outlier(stage)).count()));
     match request.query.text("status") {
         Some("outlier") => stages.retain(|stage| is_outlier(stage)),

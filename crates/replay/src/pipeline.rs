@@ -144,13 +144,9 @@ impl<F> Drop for StopOnPanic<'_, '_, F> {
     }
 }
 
-pub fn all_cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
 /// Gives each event of a log, in order. Lines that hold none are passed over.
 pub fn for_each_event(log: &Log, mut visit: impl FnMut(&Event<'_>) + Send) -> Result<(), logs::Error> {
-    run(&mut Reader::new(log), all_cores(), |_, delivery| {
+    run(&mut Reader::new(log), logs::all_cores(), |_, delivery| {
         let Delivery::Lines(lines) = delivery else { return };
         for line in lines {
             match line {

@@ -17,7 +17,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { redactor: Redactor::default(), threads: pipeline::all_cores() }
+        Self { redactor: Redactor::default(), threads: logs::all_cores() }
     }
 }
 

@@ -65,7 +65,7 @@ struct Examined {
 impl Examined {
     fn new(app: Application, scenarios: &[Scenario]) -> Result<Self> {
         Ok(Self {
-            is_incomplete: app.source.compacted || app.is_damaged(),
+            is_incomplete: app.lacks_events(),
             compared: retention::compare(&app, scenarios)?,
             figures: retention::figures(&app, &scenarios[0])?,
             summary: app.summary,

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-
 use retention::{Grid, Scenario, Ui};
 use server::settings::{Conf, parse_pair, read_properties};
 

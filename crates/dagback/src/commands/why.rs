@@ -2,7 +2,6 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-
 use retention::{Address, Explanation, Subject, Ui};
 
 use super::scenario::Flags;

@@ -180,8 +180,20 @@ pub fn chips(request: &Request, table: &str, parameter: &str, choices: &[(&str, 
     }
 }
 
-/// Keeps the rows whose status `parameter` asks for, and gives the [`chips`] that choose one. Each status is
-/// its value in an address, its name and its tone; `status_of` gives a row's place among them.
+/// The choices for [`chips`]: all rows, and those of each status. A status is its value in an address, its
+/// name and its tone; `status_of` gives a row's place among them.
+pub fn status_choices<'a, R>(
+    statuses: &[(&'a str, &'a str, Tone)],
+    rows: &[R],
+    status_of: impl Fn(&R) -> usize,
+) -> Vec<(&'a str, &'a str, usize)> {
+    let mut choices = vec![("", "All", rows.len())];
+    choices.extend(statuses.iter().map(|&(value, name, _)| (value, name, 0)));
+    rows.iter().for_each(|row| choices[1 + status_of(row)].2 += 1);
+    choices
+}
+
+/// Keeps the rows whose status `parameter` asks for, and gives the [`chips`] that choose one.
 pub fn filter_by_status<R>(
     request: &Request,
     (table, parameter): (&str, &str),
@@ -189,9 +201,7 @@ pub fn filter_by_status<R>(
     rows: &mut Vec<R>,
     status_of: impl Fn(&R) -> usize,
 ) -> Markup {
-    let mut choices = vec![("", "All", rows.len())];
-    choices.extend(statuses.iter().map(|&(value, name, _)| (value, name, 0)));
-    rows.iter().for_each(|row| choices[1 + status_of(row)].2 += 1);
+    let choices = status_choices(statuses, rows, &status_of);
     if let Some(chosen) = request.query.text(parameter) {
         rows.retain(|row| statuses[status_of(row)].0.eq_ignore_ascii_case(chosen));
     }

@@ -7,7 +7,6 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use maud::{Markup, html};
-
 use web::{Request, Result};
 
 use super::column::{Key, Text};
